@@ -1,0 +1,81 @@
+# Tender. `make help` lists the targets.
+
+PREFIX ?= /usr/local
+BUILD  ?= build
+CFLAGS ?= -O2 -g
+JOBS   := -j$(shell nproc) --no-print-directory
+
+LIBRARIES := glib-2.0 gio-2.0 libxml-2.0 libmariadb libcrypto jansson fcgi
+# Expanded on first use, so that `make test` can install pkg-config and the libraries first.
+LIB_CFLAGS = $(eval LIB_CFLAGS := \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIB_CFLAGS)
+LIBS = $(eval LIBS := $(shell pkg-config --libs $(LIBRARIES)) -lm)$(LIBS)
+
+LANGUAGE  = -std=c17 -D_GNU_SOURCE -pthread -Isched -I. $(LIB_CFLAGS)
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla
+HARDEN   ?= -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
+COMPILE   = $(CC) $(LANGUAGE) $(HARDEN) -fPIE $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK      = $(CC) $(CFLAGS) -pthread -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
+
+SOURCES  := $(wildcard sched/*/*.c db/*.c tools/*.c)
+objects   = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+ARCHIVE  := $(BUILD)/libtender.a
+SERVICES := $(patsubst sched/cmd/%.c,$(BUILD)/bin/tender-%,$(wildcard sched/cmd/*.c))
+PROGRAMS := $(BUILD)/bin/tender $(SERVICES)
+DATA     := $(wildcard sql/*.sql html/* deploy/*.in)
+UNITS    := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+UNIT_AID := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+
+.PHONY: all help install clean packages
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(PROGRAMS) $(addprefix $(BUILD)/share/tender/,$(DATA)) ## build tender and its services
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
+
+install: all ## install under PREFIX
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
+	for file in $(DATA); do \
+	    install -D -m 644 $$file $(DESTDIR)$(PREFIX)/share/tender/$$file || exit; done
+
+clean: ## remove everything built
+	rm -rf $(BUILD)
+
+packages: ## install the Debian packages that are missing
+	@deploy/install-packages deploy/packages.txt
+
+$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC   $<"
+	@$(COMPILE) $(WARNINGS) -c $< -o $@
+
+$(ARCHIVE): $(call objects,$(filter-out sched/cmd/% tools/%,$(SOURCES)))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+define link
+@mkdir -p $(@D)
+@echo "LINK $@"
+@$(LINK) $^ $(LIBS) -o $@
+endef
+
+$(BUILD)/bin/tender: $(call objects,$(wildcard tools/*.c)) $(ARCHIVE)
+	$(link)
+
+$(BUILD)/bin/tender-%: $(BUILD)/obj/sched/cmd/%.o $(ARCHIVE)
+	$(link)
+
+$(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(UNIT_AID) $(ARCHIVE)
+	$(link)
+
+$(BUILD)/share/tender/%: %
+	@install -D -m 644 $< $@
+
+# Each part adds what its tests need built to TEST_PROGRAMS.
+include $(wildcard tests/*/*.mk)
+include tests/checks.mk
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,41 @@
+#include "base/bell.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int bell_listen(const char *path, GError **error)
+{
+    /* Opened for writing too, so that poll does not report a hang-up between ringers. */
+    int bell = mkfifo(path, 0600) == 0 || errno == EEXIST
+                   ? open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC)
+                   : -1;
+
+    if (bell < 0)
+        fail_errno(error, "cannot listen on %s", path);
+    return bell;
+}
+
+bool bell_wait(int bell, int timeout_ms)
+{
+    char rings[4096];
+
+    if (poll(&(struct pollfd){.fd = bell, .events = POLLIN}, 1, timeout_ms) <= 0)
+        return false;
+    while (read(bell, rings, sizeof rings) == sizeof rings)
+        continue;
+    return true;
+}
+
+bool bell_ring(const char *path)
+{
+    int bell = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+
+    if (bell < 0)
+        return false;
+    bool heard = write(bell, "", 1) == 1 || errno == EAGAIN;
+    close(bell);
+    return heard;
+}

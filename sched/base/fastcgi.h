@@ -1,0 +1,20 @@
+/* A threaded FastCGI server on a Unix socket that only this user can reach. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <fcgiapp.h>
+
+typedef void fastcgi_handler(FCGX_Request *request, void *context);
+
+/* Calls handle for each request, from `threads` threads, until the service is told to stop.
+ * Returns once no handler runs, and none will be called again. */
+bool fastcgi_serve(const char *socket_path, int threads, fastcgi_handler *handle, void *context,
+                   GError **error);
+
+/* The body's stated length, or -1. */
+int64_t fastcgi_content_length(FCGX_Request *request);
+
+/* Answers 200 with an XML body. */
+void fastcgi_answer(FCGX_Request *request, struct span xml);

@@ -1,0 +1,34 @@
+/* A volunteer's account. */
+#pragma once
+
+#include "model/host.h"
+
+#include <stdint.h>
+
+/* Credit granted, and its daily average with a half-life of a week as of average_time. */
+struct credit {
+    double total, average;
+    int64_t average_time;
+};
+
+struct preference {
+    const char *tag, *value;
+};
+
+/* What the volunteer chose for this project. Zeroed, it allows all but beta versions. */
+struct project_prefs {
+    bool no_cpu, no_gpu[GPU_OTHER + 1];
+    bool allow_beta;
+    LIST(const char *) apps;        /* the only apps wanted, by name; empty for all */
+    LIST(struct preference) values; /* every element that holds text, for plan classes */
+};
+
+struct account {
+    int64_t id;
+    const char *authenticator, *name;
+    const char *email_hash, *cross_project_id;
+    int64_t create_time;
+    struct credit credit;
+    const char *prefs_xml; /* what goes between the <project_preferences> tags; may be "" */
+    struct project_prefs prefs;
+};

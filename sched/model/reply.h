@@ -1,0 +1,48 @@
+/* A scheduler reply. */
+#pragma once
+
+#include "model/account.h"
+#include "model/catalog.h"
+#include "model/request.h"
+#include "model/task.h"
+#include "model/usage.h"
+
+struct message {
+    const char *text;
+    bool notice; /* for the Notices tab, and not only the event log */
+};
+
+/* An app version with this host's figures. It may be sent without a task, to change them. */
+struct offer {
+    const struct version *version;
+    struct usage usage;
+    bool per_job; /* repeat the figures in each workunit, for clients that ignore an update */
+};
+
+struct assignment {
+    struct task task;
+    const struct offer *offer;
+    struct job_text text;
+    /* As the client is to see them, which for an anonymous platform is scaled to its flops. */
+    double fpops_estimate, fpops_bound, memory_bytes, disk_bytes;
+};
+
+struct reply {
+    LIST(struct message) messages;
+    bool project_down;
+    double request_delay, next_rpc_delay; /* 0 for none */
+    const struct account *account;        /* NULL if the request was not recognised */
+    int64_t new_host_id;                  /* 0 unless one is being assigned */
+    int64_t host_create_time;
+    struct credit host_credit;
+    bool send_code_sign_key;
+    LIST(const char *) resources_without_apps; /* "CPU", or a GPU type */
+    LIST(const struct offer *) offers;         /* each version once */
+    LIST(struct assignment) assignments;
+    LIST(const char *) acks;
+    LIST(const char *) aborts;
+    LIST(const char *) aborts_if_unstarted;
+    LIST(const char *) files_to_delete;
+    bool trickles_taken;
+    LIST(struct trickle) trickles;
+};

@@ -1,0 +1,60 @@
+/* The values of tender.conf. proto/settings_file.c holds each one's default, bounds and help. */
+#pragma once
+
+#include <stdbool.h>
+
+enum budget_mode {
+    BUDGET_APPLY,  /* send the measured avg_ncpus */
+    BUDGET_RECORD, /* measure, record what would be sent, and send the class's value */
+};
+
+struct settings {
+    struct {
+        const char *name;
+        const char *url; /* ends in a slash */
+        bool signup_open;
+    } project;
+    struct {
+        bool own_nginx;
+        const char *listen;      /* "" means as the URL says */
+        int requests_per_second; /* for each address; 0 is no limit */
+    } web;
+    struct {
+        const char *socket, *host; /* both "" means the project's own MariaDB */
+        int port;
+        const char *name, *user, *password;
+        double buffer_pool_bytes;
+    } database;
+    struct {
+        int threads;
+        double max_request_bytes;
+        double min_interval_seconds;
+        double empty_queue_seconds; /* how soon a host that found no job is called back */
+        bool check_reported_times;
+        int daily_quota; /* tasks a day for each CPU or GPU; here and below, 0 is no limit */
+        int max_tasks_per_cpu, max_tasks_per_gpu;
+        int max_tasks_per_host, max_tasks_per_reply; /* never 0 */
+    } scheduler;
+    struct {
+        enum budget_mode mode;
+        double min_task_seconds;
+        double min_gain;      /* the speed-up for which a core is reserved */
+        double recheck_share; /* of a host's GPU time */
+    } budget;
+    struct {
+        double half_life_seconds;
+        double gpu_weight; /* one GPU is charged as this many CPUs */
+    } share;
+    struct {
+        int threads;
+        double max_bytes;
+    } upload;
+    struct {
+        double program_seconds; /* time limit of an admin's validator or assimilator */
+        double late_seconds;    /* how long after its deadline a result is still taken */
+        double archive_seconds; /* how long an ended job keeps its rows of results and stderr */
+        int pause_after_failures;
+        int trust_after_results; /* valid results in a row, for adaptive replication */
+        double spot_check_share; /* of a trusted host's jobs, replicated all the same */
+    } lifecycle;
+};
