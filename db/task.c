@@ -29,6 +29,17 @@ void db_task_read(struct sql_rows *rows, struct arena *arena, struct task *task_
     task_r->charge.gpu = sql_real(rows);
 }
 
+void db_job_read(struct sql_rows *rows, struct arena *arena, struct job_size *size_r,
+                 struct job_text *text_r)
+{
+    size_r->fpops = sql_real(rows);
+    size_r->memory_bytes = sql_real(rows);
+    size_r->disk_bytes = sql_real(rows);
+    text_r->name = sql_text(rows, arena);
+    text_r->args = sql_text(rows, arena);
+    text_r->inputs = sql_text(rows, arena);
+}
+
 void db_tasks_issue(struct db *db, const struct task *const *tasks, size_t count)
 {
     sql_list(db, "INSERT INTO task VALUES {,}");

@@ -14,6 +14,12 @@ struct sql_rows;
 
 void db_task_read(struct sql_rows *rows, struct arena *arena, struct task *task_r);
 
+/* What db_job_read takes from a row of `job`. */
+#define JOB_COLUMNS "fpops, memory_bytes, disk_bytes, name, args, inputs"
+
+void db_job_read(struct sql_rows *rows, struct arena *arena, struct job_size *size_r,
+                 struct job_text *text_r);
+
 /* Each of the following only queues its statements. */
 
 void db_tasks_issue(struct db *db, const struct task *const *tasks, size_t count);

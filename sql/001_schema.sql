@@ -139,7 +139,6 @@ CREATE TABLE host_version (
     streak INT NOT NULL,
     day INT NOT NULL,
     sent_today INT NOT NULL,
-    passed_over INT NOT NULL,
     budget VARBINARY(4000) NOT NULL, -- see model/budget.h
     PRIMARY KEY (host_id, version_id),
     KEY (version_id)

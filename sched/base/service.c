@@ -79,3 +79,14 @@ int service_failed(const GError *error)
     g_warning("%s", error->message);
     return EXIT_FAILURE;
 }
+
+void service_note_trouble(struct trouble *trouble, const GError *error)
+{
+    guint hash = error ? g_str_hash(error->message) | 1 : 0;
+
+    if (error && hash != trouble->message_hash)
+        g_warning("%s", error->message);
+    else if (!error && trouble->message_hash)
+        g_message("working again");
+    trouble->message_hash = hash;
+}

@@ -18,3 +18,10 @@ GThread *service_thread(const char *name, GThreadFunc run, void *data);
 
 /* Logs the error and returns the exit status for main. */
 int service_failed(const GError *error);
+
+/* Logs a fault that may last, such as a database that is away, when it starts or changes and when
+ * it ends, rather than at every attempt. Call it after each attempt, with NULL for a success. */
+struct trouble {
+    guint message_hash; /* 0 while all is well */
+};
+void service_note_trouble(struct trouble *trouble, const GError *error);

@@ -11,8 +11,9 @@ struct charge {
 };
 
 enum task_flag {
-    TASK_OVERDUE = 1,  /* has a result of OUTCOME_TIMED_OUT, which a late report replaces */
-    TASK_UNWANTED = 2, /* its job has ended; the host is told to abort it */
+    TASK_OVERDUE = 1,   /* has a result of OUTCOME_TIMED_OUT, which a late report replaces */
+    TASK_UNWANTED = 2,  /* its job has ended; the host is told not to start it */
+    TASK_CANCELLED = 4, /* and nothing can come of it, so the host is told to abort it */
 };
 
 struct task {

@@ -15,7 +15,6 @@ struct host_version {
     int streak;              /* successes in a row, or failures in a row if negative */
     int64_t day;             /* on which sent_today were sent */
     int sent_today;
-    int passed_over;      /* requests since it was last chosen, in which another one was */
     struct budget budget; /* all zeroes if nothing is known */
     bool changed;         /* and so to be stored */
 };

@@ -1,0 +1,33 @@
+/* A scheduler's side of the window in shared memory: the lanes on offer, and the jobs claimed for
+ * the transaction in hand. For one thread. */
+#pragma once
+
+#include "model/lane.h"
+
+typedef struct stock Stock;
+
+/* dir is the project's folder. With look_only, jobs are handed out without being claimed, so that
+ * nothing changes for anybody else. */
+struct stock *stock_new(const char *dir, bool look_only);
+void stock_free(struct stock *stock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stock, stock_free)
+
+/* Call it before each transaction, with nothing claimed. Follows the feeder to a new segment.
+ * Returns whether the lanes have changed, in which case the old ones are freed. */
+bool stock_refresh(struct stock *stock);
+
+/* Of struct lane. */
+const GPtrArray *stock_lanes(const struct stock *stock);
+
+/* The newest that the feeder has seen, or 0 if there is no window. */
+int64_t stock_catalog_generation(const struct stock *stock);
+
+struct job_source stock_source(struct stock *stock);
+
+/* After a rollback: this claimed copy has left the queue, or may not go to this account. */
+void stock_drop(struct stock *stock, int64_t task_id);
+void stock_bar(struct stock *stock, int64_t task_id, int64_t account_id);
+
+/* Ends all claims: the jobs are gone if the transaction was committed, and otherwise on offer
+ * again. */
+void stock_settle(struct stock *stock, bool committed);
