@@ -1,5 +1,5 @@
-/* A computer as it describes itself. Strings are never NULL. Numbers are finite and not negative,
- * and 0 where the host said nothing or nonsense, but nothing else about them is checked. */
+/* A computer as it describes itself. Strings are valid UTF-8 and never NULL. Numbers lie from 0 to
+ * 1e30, and are 0 where the host said nothing or nonsense; nothing else about them is checked. */
 #pragma once
 
 #include "base/arena.h"
@@ -57,6 +57,7 @@ struct gpu {
 struct wsl_distro {
     const char *name, *os_name, *os_version, *libc_version, *docker_version;
     int runner_version; /* of BOINC's own distribution; otherwise 0 */
+    bool disallowed;    /* by the volunteer; the request reader leaves these out */
 };
 
 /* The computing preferences in force. A percentage of 0 means no limit. */
@@ -81,7 +82,7 @@ struct host {
     bool vm_extensions_disabled, docker_refused;
     LIST(struct wsl_distro) wsl_distros;
     LIST(struct opencl_device) opencl_cpus;
-    LIST(struct gpu) gpus; /* at most HOST_MAX_GPU_TYPES */
+    LIST(struct gpu) gpus; /* at most HOST_MAX_GPU_TYPES, each type once, each count above 0 */
     double on_fraction, active_fraction, gpu_active_fraction;
     double download_bytes_per_second;
     struct host_prefs prefs;

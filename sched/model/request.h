@@ -1,5 +1,5 @@
-/* A scheduler request. Strings and numbers obey the rule in model/host.h; an exit status and a
- * file's status may be negative. Spans are the client's own bytes and point into the body. */
+/* A scheduler request. Strings and numbers obey the rule in model/host.h; an exit status may
+ * be negative. Spans are the client's own bytes and point into the body. */
 #pragma once
 
 #include "base/text.h"
