@@ -43,6 +43,9 @@ void cli_register(const struct command *command);
 /* A path in the project's folder, in cli->arena. */
 const char *cli_path(const struct cli *cli, const char *name);
 
+/* Makes a folder there, and those above it, unless they exist. */
+bool cli_make_folder(const struct cli *cli, const char *name, int mode, GError **error);
+
 /* The app of this name, or NULL with an error that lists those there are. */
 const struct app *cli_app(const struct cli *cli, const char *name, GError **error);
 

@@ -1,4 +1,4 @@
-/* The values of tender.conf. proto/settings_file.c holds each one's default, bounds and help. */
+/* The values of tender.conf. proto/settings_table.c holds each one's default, bounds and help. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,6 +17,7 @@ struct settings {
     struct {
         bool own_nginx;
         const char *listen;      /* "" means as the URL says */
+        const char *proxy;       /* whose X-Forwarded-For is believed, or "" */
         int requests_per_second; /* for each address; 0 is no limit */
     } web;
     struct {
@@ -58,3 +59,8 @@ struct settings {
         double spot_check_share; /* of a trusted host's jobs, replicated all the same */
     } lifecycle;
 };
+
+static inline bool settings_own_database(const struct settings *settings)
+{
+    return !*settings->database.socket && !*settings->database.host;
+}

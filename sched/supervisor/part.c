@@ -1,0 +1,205 @@
+#include "supervisor/part.h"
+
+#include "base/arena.h"
+#include "base/descriptor.h"
+#include "base/layout.h"
+#include "base/patience.h"
+#include "supervisor/paths.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PID_FILE_DESCRIPTOR 3
+#define LOG_TAIL_BYTES 1000
+
+static const struct {
+    const char *name;
+    int stop_seconds;
+} parts[] = {
+    [PART_MARIADB] = {"mariadb", 300},       [PART_FEEDER] = {"feeder", 10},
+    [PART_LIFECYCLE] = {"lifecycle", 10},    [PART_UPLOAD] = {"upload", 10},
+    [PART_SCHEDULER] = {"scheduler", 20},    [PART_NGINX] = {"nginx", 5},
+    [PART_SUPERVISOR] = {"supervisor", 360},
+};
+
+const char *part_name(enum part part)
+{
+    return parts[part].name;
+}
+
+bool part_is_wanted(enum part part, const struct settings *settings)
+{
+    if (part == PART_MARIADB)
+        return settings_own_database(settings);
+    return part != PART_NGINX || settings->web.own_nginx;
+}
+
+static char *pid_path(const char *dir, enum part part)
+{
+    return g_strdup_printf("%s/" PATH_RUN "/%s.pid", dir, part_name(part));
+}
+
+static char *log_path(const char *dir, enum part part)
+{
+    return g_strdup_printf("%s/" PATH_LOG "/%s.log", dir, part_name(part));
+}
+
+static int open_pid_file(const char *dir, enum part part)
+{
+    g_autofree char *path = pid_path(dir, part);
+
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* The pid in the file while its lock is held, and otherwise 0. */
+static pid_t live_pid(int pid_file)
+{
+    char digits[16] = "";
+
+    if (pid_file < 0 || flock(pid_file, LOCK_SH | LOCK_NB) == 0 ||
+        pread(pid_file, digits, sizeof digits - 1, 0) <= 0)
+        return 0;
+    pid_t pid = (pid_t)g_ascii_strtoll(digits, NULL, 10);
+    return pid > 1 ? pid : 0;
+}
+
+pid_t part_pid(const char *dir, enum part part)
+{
+    g_auto(Descriptor) pid_file = open_pid_file(dir, part);
+
+    return live_pid(pid_file);
+}
+
+bool part_signal(const char *dir, enum part part, int signal_number)
+{
+    pid_t pid = part_pid(dir, part);
+
+    return pid && kill(pid, signal_number) == 0;
+}
+
+static bool wait_until_gone(int pid_file, int seconds)
+{
+    for (struct patience patience = patience_of(seconds); live_pid(pid_file);) {
+        if (!patience_pause(patience))
+            return false;
+    }
+    return true;
+}
+
+bool part_stop(const char *dir, enum part part)
+{
+    g_auto(Descriptor) pid_file = open_pid_file(dir, part);
+    pid_t pid = live_pid(pid_file);
+
+    if (!pid)
+        return false;
+    /* nginx's workers may have lost their master. The others stop their own children. */
+    kill(part == PART_NGINX ? -pid : pid, SIGTERM);
+    kill(-pid, SIGCONT);
+    if (!wait_until_gone(pid_file, parts[part].stop_seconds)) {
+        g_warning("%s (pid %d) did not stop within %d s, so it is killed", part_name(part), pid,
+                  parts[part].stop_seconds);
+        kill(-pid, SIGKILL);
+        wait_until_gone(pid_file, parts[part].stop_seconds);
+    }
+    waitpid(pid, NULL, 0);
+    return true;
+}
+
+void part_remove_pid_file(const char *dir, enum part part)
+{
+    g_autofree char *path = pid_path(dir, part);
+
+    unlink(path);
+}
+
+/* An ordinary user's PATH lacks /usr/sbin. */
+static char *system_program(const char *name)
+{
+    char *path = g_find_program_in_path(name);
+
+    return path ? path : g_build_filename("/usr/sbin", name, NULL);
+}
+
+static GStrv command_line(struct arena *arena, const char *dir, enum part part)
+{
+    g_autoptr(GStrvBuilder) line = g_strv_builder_new();
+    g_autofree char *program = NULL;
+
+    if (part == PART_MARIADB) {
+        g_strv_builder_add_many(line, program = system_program("mariadbd"),
+                                arena_printf(arena, "--defaults-file=%s/" PATH_MARIADB_CONF, dir),
+                                arena_printf(arena, "--datadir=%s/" PATH_DATABASE, dir),
+                                geteuid() == 0 ? "--user=root" : NULL, NULL);
+    } else if (part == PART_NGINX) {
+        g_strv_builder_add_many(line, program = system_program("nginx"), "-p", "./", "-e", "stderr",
+                                "-c", arena_printf(arena, "%s/" PATH_NGINX_CONF, dir), NULL);
+    } else {
+        program = layout_installed("bin", arena_printf(arena, "tender-%s", part_name(part)));
+        g_strv_builder_add_many(line, program, dir, NULL);
+    }
+    return g_strv_builder_end(line);
+}
+
+struct pid_file_names {
+    const char *draft, *final;
+};
+
+/* Runs in the child, so that no part is ever without its pid file, whatever befalls its parent. */
+static void become_part(void *data)
+{
+    const struct pid_file_names *names = data;
+    char line[16];
+    sigset_t none;
+    int length = snprintf(line, sizeof line, "%d\n", getpid());
+
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (setsid() < 0 || write(PID_FILE_DESCRIPTOR, line, (size_t)length) != length ||
+        rename(names->draft, names->final) != 0)
+        _exit(EXIT_FAILURE);
+}
+
+pid_t part_start(const char *dir, enum part part, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autofree char *path = pid_path(dir, part);
+    g_autofree char *log_name = log_path(dir, part);
+    struct pid_file_names names = {arena_printf(arena, "%s.new", path), path};
+    g_auto(GStrv) line = command_line(arena, dir, part);
+    GPid pid;
+
+    part_stop(dir, part);
+    g_auto(Descriptor) log = open(log_name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640);
+    g_auto(Descriptor) pid_file = open(names.draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+
+    if (log < 0 || pid_file < 0 || flock(pid_file, LOCK_EX) != 0) {
+        fail_errno(error, "cannot write %s", log < 0 ? log_name : names.draft);
+        return 0;
+    }
+    return g_spawn_async_with_pipes_and_fds(dir, (const char *const *)line, NULL,
+                                            G_SPAWN_DO_NOT_REAP_CHILD, become_part, &names, -1, log,
+                                            log, &pid_file, &(int){PID_FILE_DESCRIPTOR}, 1, &pid,
+                                            NULL, NULL, NULL, error)
+               ? pid
+               : 0;
+}
+
+bool part_fail(const char *dir, enum part part, const char *what, GError **error)
+{
+    g_autofree char *path = log_path(dir, part);
+    g_auto(Descriptor) log = open(path, O_RDONLY | O_CLOEXEC);
+    char tail[LOG_TAIL_BYTES + 1] = "";
+    off_t start = log < 0 ? 0 : lseek(log, 0, SEEK_END) - LOG_TAIL_BYTES;
+
+    if (log < 0 || pread(log, tail, LOG_TAIL_BYTES, MAX(start, 0)) <= 0)
+        return fail(error, ERROR_SYSTEM, "%s %s; see %s/" PATH_LOG "/supervisor.log",
+                    part_name(part), what, dir);
+    char *line_end = strchr(tail, '\n');
+    return fail(error, ERROR_SYSTEM, "%s %s; %s ends:\n%s", part_name(part), what, path,
+                g_strchomp(start > 0 && line_end ? line_end + 1 : tail));
+}

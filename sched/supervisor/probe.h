@@ -1,0 +1,18 @@
+/* Looking at a project from outside, as a client would. */
+#pragma once
+
+#include "base/error.h"
+#include "model/settings.h"
+
+/* The name of dir, for as long as descriptor stays open on it. A socket's path holds only 107
+ * bytes, and this one is short however deep dir lies. The caller frees the result. */
+char *probe_short_name(int descriptor);
+
+/* Whether anything listens on this Unix socket in dir. */
+bool probe_socket(const char *dir, const char *name);
+
+/* Whether the project's nginx could listen where the settings say. */
+bool probe_ports_free(const struct settings *settings, GError **error);
+
+/* Returns once every part does its work, or with the log of one that will not start. */
+bool probe_await_service(const char *dir, const struct settings *settings, GError **error);

@@ -1,0 +1,61 @@
+"""Fixtures that give a test a real project, and always stop it.
+
+    project          up, with --profile replay, for one test
+    shared_project   the same, for a whole module
+    make_project     make_project(up=True, **arguments of Project), for one test
+    make_shared_project   the same, for a module's own fixtures
+"""
+
+import contextlib
+import signal
+
+import pytest
+
+from project import Project
+
+open_projects = []
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes over 10 s; left out of the sanitizer run")
+    # So that fixtures are torn down when a time limit ends the run.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def project_maker(tmp_path_factory):
+    with contextlib.ExitStack() as stack:
+        def make(up=True, **arguments):
+            made = Project(tmp_path_factory.mktemp("project"), **arguments)
+            open_projects.append(made)
+            stack.callback(made.close)
+            stack.callback(open_projects.remove, made)
+            return made.up() if up else made
+        yield make
+
+
+@pytest.fixture
+def make_project(tmp_path_factory):
+    yield from project_maker(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def make_shared_project(tmp_path_factory):
+    yield from project_maker(tmp_path_factory)
+
+
+@pytest.fixture
+def project(make_project):
+    return make_project()
+
+
+@pytest.fixture(scope="module")
+def shared_project(make_shared_project):
+    return make_shared_project()
+
+
+@pytest.fixture(autouse=True)
+def healthy_projects():
+    """Blames the test during which a shared project's service crashed."""
+    yield
+    for each in open_projects:
+        each.check_health()

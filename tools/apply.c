@@ -1,0 +1,151 @@
+#include "tools/apply.h"
+
+#include "base/descriptor.h"
+#include "base/layout.h"
+#include "catalog/load.h"
+#include "db/migrate.h"
+#include "db/plan_class_spec.h"
+#include "proto/plan_class_spec.h"
+#include "proto/settings_file.h"
+#include "proto/settings_table.h"
+#include "supervisor/config.h"
+#include "supervisor/control.h"
+#include "supervisor/part.h"
+#include "supervisor/paths.h"
+#include "supervisor/probe.h"
+#include "tools/output.h"
+#include "tools/session.h"
+
+struct change {
+    struct settings settings;
+    struct span plan_classes;
+    bool restart[PART_SUPERVISOR];
+};
+
+static bool read_files(const struct cli *cli, struct change *change, GError **error)
+{
+    const char *path = cli_path(cli, PATH_PLAN_CLASSES);
+    char *xml;
+
+    if (!settings_read(cli->arena, cli_path(cli, PATH_SETTINGS), &change->settings, error) ||
+        !g_file_get_contents(path, &xml, &change->plan_classes.length, error))
+        return false;
+    change->plan_classes.bytes = arena_own(cli->arena, xml, g_free);
+    if (plan_classes_parse(cli->arena, change->plan_classes, error))
+        return true;
+    g_prefix_error(error, "%s: ", path);
+    return false;
+}
+
+/* Those that a copy of the project may leave out. */
+static bool make_folders(const struct cli *cli, GError **error)
+{
+    return cli_make_folder(cli, PATH_RUN, 0700, error) &&
+           cli_make_folder(cli, PATH_LOG, 0750, error) &&
+           cli_make_folder(cli, PATH_UPLOAD, 0750, error) &&
+           cli_make_folder(cli, PATH_RESULTS, 0750, error) &&
+           cli_make_folder(cli, PATH_DOWNLOAD, 0755, error);
+}
+
+/* Keeps the running value of each setting that cannot change now, and marks the restarts. */
+static bool compare_with_running(const struct cli *cli, struct change *change, GError **error)
+{
+    struct settings running;
+
+    if (!settings_read(cli->arena, cli_path(cli, PATH_APPLIED_SETTINGS), &running, error))
+        return false;
+    for (const struct setting *setting = setting_table; setting->key; setting++) {
+        const char *old = setting_format(setting, cli->arena, &running);
+
+        if (g_str_equal(old, setting_format(setting, cli->arena, &change->settings)))
+            continue;
+        for (enum part part = 0; part < PART_SUPERVISOR; part++)
+            change->restart[part] |=
+                setting->effect == EFFECT_RESTART && g_str_equal(setting->section, part_name(part));
+        if (setting->effect != EFFECT_DOWN_UP)
+            continue;
+        output_warning("%s.%s keeps its old value until `tender down` and `tender up`",
+                       setting->section, setting->key);
+        if (!setting_parse(setting, cli->arena, old, &change->settings, error))
+            return false;
+    }
+    return true;
+}
+
+static bool store(struct cli *cli, const struct change *change, bool running, GError **error)
+{
+    session_connect(cli, &change->settings);
+    if (!(running ? db_schema_check : db_migrate)(cli->db, error) ||
+        !db_plan_classes_store(cli->db, change->plan_classes, error) ||
+        !(cli->catalog = catalog_load(cli->db, cli->dir, error)))
+        return false;
+    LIST_EACH (version, cli->catalog->versions) {
+        if (!version->plan_class && !version->deprecated)
+            output_warning("%s is not sent: " PATH_PLAN_CLASSES " does not define its class",
+                           version_label(cli->arena, version));
+    }
+    return true;
+}
+
+static bool apply_while_up(struct cli *cli, struct change *change, GError **error)
+{
+    if (!compare_with_running(cli, change, error) ||
+        !control_supervise(cli->dir, &change->settings, error) ||
+        !config_write(cli->dir, &change->settings, error) || !store(cli, change, true, error))
+        return false;
+    part_signal(cli->dir, PART_NGINX, SIGHUP);
+    /* The supervisor starts each again. */
+    for (enum part part = 0; part < PART_SUPERVISOR; part++) {
+        if (change->restart[part])
+            part_stop(cli->dir, part);
+    }
+    cli_announce(cli);
+    return probe_await_service(cli->dir, &change->settings, error);
+}
+
+static bool apply_while_down(struct cli *cli, const struct change *change, GError **error)
+{
+    const struct settings *settings = &change->settings;
+
+    /* Without this, MariaDB would make new, empty files. */
+    if (settings_own_database(settings) &&
+        !g_file_test(
+            arena_printf(cli->arena, "%s/" PATH_DATABASE "/%s", cli->dir, settings->database.name),
+            G_FILE_TEST_IS_DIR))
+        return fail(error, ERROR_INPUT,
+                    "the database %s/" PATH_DATABASE "/%s is missing; restore it, or correct "
+                    "[database] in " PATH_SETTINGS,
+                    cli->dir, settings->database.name);
+    return config_write(cli->dir, settings, error) &&
+           control_supervise(cli->dir, settings, error) && store(cli, change, false, error);
+}
+
+static bool start(struct cli *cli, const struct change *change, GError **error)
+{
+    if (!part_pid(cli->dir, PART_SUPERVISOR))
+        control_stop(cli->dir);
+    if (!probe_ports_free(&change->settings, error) || !apply_while_down(cli, change, error))
+        return false;
+    if (control_serve(cli->dir, error) && probe_await_service(cli->dir, &change->settings, error))
+        return true;
+    control_stop(cli->dir);
+    return false;
+}
+
+bool apply_project(struct cli *cli, bool serve, GError **error)
+{
+    struct change change = {0};
+
+    if (!session_check_folder(cli, error) || !read_files(cli, &change, error) ||
+        !make_folders(cli, error) || !session_arrive(cli, error))
+        return false;
+    g_auto(Descriptor) lock = control_lock(cli->dir, error);
+
+    if (lock < 0)
+        return false;
+    if (control_is_up(cli->dir))
+        return apply_while_up(cli, &change, error);
+    /* A scheduler that outlived its supervisor means that the project should be up. */
+    return serve || part_pid(cli->dir, PART_SCHEDULER) ? start(cli, &change, error)
+                                                       : apply_while_down(cli, &change, error);
+}

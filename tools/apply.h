@@ -1,0 +1,9 @@
+/* Putting tender.conf and plan_class_spec.xml into effect: what init, up and reload share. */
+#pragma once
+
+#include "tools/cli.h"
+
+/* Checks both files, and changes nothing if either is broken. Then writes the files in run/,
+ * brings the database up to date, and tells the parts that run. With serve, starts the project if
+ * it is down. Sets cli->db and cli->catalog. */
+bool apply_project(struct cli *cli, bool serve, GError **error);

@@ -1,0 +1,194 @@
+/* `tender init`. */
+#include "base/layout.h"
+#include "proto/settings_file.h"
+#include "proto/signature.h"
+#include "supervisor/control.h"
+#include "supervisor/paths.h"
+#include "tools/apply.h"
+#include "tools/output.h"
+#include "tools/session.h"
+
+#include <ftw.h>
+#include <openssl/rand.h>
+#include <stdio.h>
+
+#define SECRET_BYTES 32
+
+static char *url, *name, *profile, **assignments;
+
+static const char *const replay_profile[] = {
+    "scheduler.min_interval=0",
+    "scheduler.daily_quota=0",
+    "scheduler.check_reported_times=no",
+    "web.requests_per_second=0",
+    NULL,
+};
+
+static bool assign_all(struct arena *arena, const char *const *list, struct settings *settings,
+                       GError **error)
+{
+    for (; list && *list; list++) {
+        if (!settings_assign(arena, *list, settings, error))
+            return false;
+    }
+    return true;
+}
+
+static bool choose_settings(const struct cli *cli, struct settings *settings_r, GError **error)
+{
+    g_autofree char *folder_name = g_filename_display_basename(cli->dir);
+
+    if (!url)
+        return fail(error, ERROR_INPUT, "give the project's address: --url http://127.0.0.1:8080/");
+    if (profile && !g_str_equal(profile, "replay"))
+        return fail(error, ERROR_INPUT, "there is no profile '%s'; the only one is replay",
+                    profile);
+    const char *const given[] = {
+        arena_printf(cli->arena, "project.url=%s", url),
+        arena_printf(cli->arena, "project.name=%s", name ? name : folder_name),
+        NULL,
+    };
+
+    settings_defaults(settings_r);
+    return assign_all(cli->arena, given, settings_r, error) &&
+           assign_all(cli->arena, profile ? replay_profile : NULL, settings_r, error) &&
+           assign_all(cli->arena, (const char *const *)assignments, settings_r, error) &&
+           settings_check(settings_r, error);
+}
+
+static bool create(const struct cli *cli, const char *file, const char *bytes, gssize length,
+                   int mode, GError **error)
+{
+    return g_file_set_contents_full(cli_path(cli, file), bytes, length,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                    mode, error);
+}
+
+static bool copy_installed(const struct cli *cli, const char *from, const char *to, GError **error)
+{
+    g_autofree char *path = layout_installed("share/tender", from);
+    g_autofree char *bytes = NULL;
+    size_t length;
+
+    return g_file_get_contents(path, &bytes, &length, error) &&
+           create(cli, to, bytes, (gssize)length, 0644, error);
+}
+
+static bool create_pages(const struct cli *cli, GError **error)
+{
+    g_autofree char *path = layout_installed("share/tender", PATH_HTML);
+    g_autoptr(GDir) pages = g_dir_open(path, 0, error);
+
+    if (!pages || !cli_make_folder(cli, PATH_HTML, 0755, error))
+        return false;
+    for (const char *page; (page = g_dir_read_name(pages));) {
+        const char *file = arena_printf(cli->arena, PATH_HTML "/%s", page);
+
+        if (!copy_installed(cli, file, file, error))
+            return false;
+    }
+    return true;
+}
+
+static bool create_keys(const struct cli *cli, GError **error)
+{
+    g_autofree char *private_key = NULL;
+    g_autofree char *public_key = NULL;
+    unsigned char random[SECRET_BYTES];
+
+    if (RAND_priv_bytes(random, sizeof random) != 1)
+        return fail(error, ERROR_SYSTEM, "OpenSSL has no random numbers");
+    g_autofree char *secret = g_compute_checksum_for_data(G_CHECKSUM_SHA256, random, sizeof random);
+
+    return cli_make_folder(cli, PATH_KEYS, 0700, error) &&
+           signature_make_keys(&private_key, &public_key, error) &&
+           create(cli, PATH_SIGN_PRIVATE, private_key, -1, 0600, error) &&
+           create(cli, PATH_SIGN_PUBLIC, public_key, -1, 0644, error) &&
+           create(cli, PATH_UPLOAD_SECRET, secret, -1, 0600, error);
+}
+
+/* MariaDB takes an empty folder for an empty database, and makes its other files when it starts. */
+static bool create_database(const struct cli *cli, const struct settings *settings, GError **error)
+{
+    return !settings_own_database(settings) ||
+           cli_make_folder(cli,
+                           arena_printf(cli->arena, PATH_DATABASE "/%s", settings->database.name),
+                           0700, error);
+}
+
+static bool create_project(struct cli *cli, const struct settings *settings, GError **error)
+{
+    return create_keys(cli, error) && create_pages(cli, error) &&
+           create_database(cli, settings, error) &&
+           copy_installed(cli, "deploy/plan_class_spec.xml.in", PATH_PLAN_CLASSES, error) &&
+           create(cli, PATH_SETTINGS, settings_text(cli->arena, settings), -1, 0600, error) &&
+           apply_project(cli, false, error);
+}
+
+/* Making run/ is what claims the folder, should two of these commands race for it. */
+static bool claim_folder(const struct cli *cli, GError **error)
+{
+    if (g_mkdir_with_parents(cli->dir, 0755) != 0)
+        return fail_errno(error, "cannot make %s", cli->dir);
+    g_autoptr(GDir) dir = g_dir_open(cli->dir, 0, error);
+
+    if (!dir)
+        return false;
+    if (g_dir_read_name(dir))
+        return fail(error, ERROR_INPUT, "%s %s; name a new or empty folder", cli->dir,
+                    g_file_test(cli_path(cli, PATH_SETTINGS), G_FILE_TEST_EXISTS)
+                        ? "is a project already"
+                        : "is not empty");
+    return mkdir(cli_path(cli, PATH_RUN), 0700) == 0 ||
+           fail_errno(error, "cannot write in %s", cli->dir);
+}
+
+static int remove_below(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int kind G_GNUC_UNUSED, struct FTW *place)
+{
+    return place->level > 0 ? remove(path) : 0;
+}
+
+static bool run_init(struct cli *cli, GError **error)
+{
+    struct settings settings;
+
+    cli->dir = arena_own(cli->arena, g_canonicalize_filename(cli->args[0], cli->dir), g_free);
+    if (!choose_settings(cli, &settings, error) || !claim_folder(cli, error))
+        return false;
+    if (!create_project(cli, &settings, error)) {
+        session_close(cli);
+        control_stop(cli->dir);
+        nftw(cli_path(cli, "."), remove_below, 8, FTW_DEPTH | FTW_PHYS);
+        return false;
+    }
+    g_autofree char *quoted = g_shell_quote(cli->args[0]);
+
+    output_line(cli,
+                json_pack("{so ss}", "dir", output_string(cli->dir), "url", settings.project.url),
+                "Made a project in %s. Start it with: tender -C %s up", cli->dir,
+                strpbrk(cli->args[0], " '\"$&;|<>()*?\\`") ? quoted : cli->args[0]);
+    return true;
+}
+
+static const GOptionEntry options[] = {
+    {"url", 0, 0, G_OPTION_ARG_STRING, &url, "The address that clients attach to", "URL"},
+    {"name", 0, 0, G_OPTION_ARG_STRING, &name, "The name that volunteers see (default: DIR's)",
+     "NAME"},
+    {"profile", 0, 0, G_OPTION_ARG_STRING, &profile,
+     "replay: no limits on pace, for simulated hosts", "NAME"},
+    {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &assignments, "Any other setting; may be repeated",
+     "SECTION.KEY=VALUE"},
+    {0},
+};
+
+COMMAND(init, .name = "init", .arguments = "DIR --url URL", .min_args = 1, .max_args = 1,
+        .summary = "Make a project",
+        .details =
+            "DIR must be new or empty. It gets tender.conf, keys, plan_class_spec.xml and a\n"
+            "database. The project has its own MariaDB and nginx, listening as URL says.",
+        .examples = "tender init myproject --url http://127.0.0.1:8080/\n"
+                    "tender init /srv/folding --url http://example.org/folding/ --name Folding\n"
+                    "tender init /srv/folding --url https://example.org/ "
+                    "--set web.listen=127.0.0.1:8080",
+        .options = options, .run = run_init);

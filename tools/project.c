@@ -1,0 +1,60 @@
+/* `tender up`, `down` and `reload`. */
+#include "base/descriptor.h"
+#include "base/layout.h"
+#include "supervisor/control.h"
+#include "tools/apply.h"
+#include "tools/output.h"
+#include "tools/session.h"
+
+static bool run_up(struct cli *cli, GError **error)
+{
+    if (!apply_project(cli, true, error))
+        return false;
+    const char *url = cli->catalog->settings.project.url;
+
+    output_line(cli, json_pack("{sb ss}", "up", true, "url", url), "The project is up at %s", url);
+    return true;
+}
+
+COMMAND(up, .name = "up", .summary = "Start the project",
+        .details = "Returns once requests are served. Parts that die are started again. If the\n"
+                   "project is up already, this does what `tender reload` does.",
+        .examples = "tender -C myproject up", .run = run_up);
+
+static bool run_down(struct cli *cli, GError **error)
+{
+    bool ran = false;
+
+    if (!session_check_folder(cli, error))
+        return false;
+    if (g_file_test(cli_path(cli, PATH_RUN), G_FILE_TEST_IS_DIR)) {
+        g_auto(Descriptor) lock = control_lock(cli->dir, error);
+
+        if (lock < 0)
+            return false;
+        ran = control_stop(cli->dir);
+    }
+    output_line(cli, json_pack("{sb sb}", "up", false, "was_up", ran), "The project %s.",
+                ran ? "is down" : "was down already");
+    return true;
+}
+
+COMMAND(down, .name = "down", .summary = "Stop the project",
+        .details = "Returns once every part has stopped. Clients keep their work and try again.",
+        .examples = "tender -C myproject down", .run = run_down);
+
+static bool run_reload(struct cli *cli, GError **error)
+{
+    if (!apply_project(cli, false, error))
+        return false;
+    bool up = control_is_up(cli->dir);
+
+    output_line(cli, json_pack("{sb}", "up", up), "Applied the settings and plan classes.%s",
+                up ? "" : " The project is down; `tender up` starts it.");
+    return true;
+}
+
+COMMAND(reload, .name = "reload", .summary = "Check and apply changed settings and plan classes",
+        .details = "Reads tender.conf, plan_class_spec.xml and html/index.html. If one is broken,\n"
+                   "the project runs on as it was.",
+        .examples = "tender -C myproject reload", .run = run_reload);
