@@ -1,0 +1,104 @@
+#include "db/batch_view.h"
+
+#include "db/batch_state.h"
+#include "db/sql.h"
+#include "model/job.h"
+
+#define SELECT_BATCHES                                                                             \
+    "SELECT " BATCH_STATE_COLUMNS ", app.name, submitter.name, priority, create_time FROM batch "  \
+    "JOIN app ON app.id = app_id JOIN submitter ON submitter.id = submitter_id "
+
+static void read_batch(struct sql_rows *rows, struct arena *arena, struct batch_view *batch_r)
+{
+    db_batch_state_read(rows, arena, &batch_r->row);
+    batch_r->app = sql_text(rows, arena);
+    batch_r->submitter = sql_text(rows, arena);
+    batch_r->priority = sql_int(rows);
+    batch_r->create_time = sql_int64(rows);
+}
+
+bool db_batch_view(struct db *db, struct arena *arena, const char *name, struct batch_view *batch_r,
+                   GError **error)
+{
+    g_autoptr(SqlRows) rows = sql_query(db, error, SELECT_BATCHES "WHERE batch.name = %s", name);
+
+    *batch_r = (struct batch_view){0};
+    if (rows && sql_next(rows))
+        read_batch(rows, arena, batch_r);
+    return rows;
+}
+
+/* The rows and the census are both in order of batch. */
+static void read_running(struct sql_rows *rows, struct batch_census *census)
+{
+    size_t at = 0;
+
+    while (sql_next(rows)) {
+        int64_t batch_id = sql_int64(rows);
+        int64_t running = sql_int64(rows);
+
+        census->sum.running += running;
+        while (at < census->batches.count && census->batches.items[at].row.id < batch_id)
+            at++;
+        if (at < census->batches.count && census->batches.items[at].row.id == batch_id)
+            census->batches.items[at].running = running;
+    }
+}
+
+bool db_batch_census(struct db *db, struct arena *arena, int64_t which,
+                     struct batch_census *census_r, GError **error)
+{
+    db_begin_snapshot(db);
+    sql_add(db, "SELECT SUM(jobs), SUM(done), SUM(failed), SUM(cancelled) FROM batch");
+    g_autoptr(SqlRows) sums = sql_rows(db);
+    sql_add(db,
+            SELECT_BATCHES "WHERE batch.id = %ld OR %d OR (%d AND jobs > done + failed + cancelled)"
+                           " ORDER BY 1",
+            which, which == BATCHES_ALL, which == BATCHES_UNFINISHED);
+    g_autoptr(SqlRows) batches = sql_rows(db);
+    sql_add(db,
+            "SELECT STRAIGHT_JOIN batch_id, COUNT(*) FROM (SELECT id DIV %d AS job_id FROM task "
+            "WHERE flags = 0 UNION SELECT task_id DIV %d FROM event) AS busy "
+            "JOIN job ON job.id = job_id WHERE state = %d GROUP BY 1 ORDER BY 1",
+            JOB_MAX_COPIES, JOB_MAX_COPIES, JOB_OPEN);
+    g_autoptr(SqlRows) running = sql_rows(db);
+
+    if (!db_commit(db, error) || !sql_next(sums))
+        return false;
+    *census_r = (struct batch_census){0};
+    census_r->sum.row.jobs = sql_int64(sums);
+    census_r->sum.row.done = sql_int64(sums);
+    census_r->sum.row.failed = sql_int64(sums);
+    census_r->sum.row.cancelled = sql_int64(sums);
+    while (sql_next(batches))
+        read_batch(batches, arena, LIST_ADD(arena, census_r->batches));
+    read_running(running, census_r);
+    return true;
+}
+
+bool db_batch_troubles(struct db *db, struct arena *arena, BatchTroubles *troubles_r,
+                       GError **error)
+{
+    g_autoptr(SqlRows) rows =
+        sql_query(db, error,
+                  "SELECT STRAIGHT_JOIN held.batch_id, jobs, job.name, message FROM "
+                  "(SELECT batch_id, COUNT(*) AS jobs, MIN(job_id) AS job_id FROM trouble GROUP BY "
+                  "1) AS held "
+                  "JOIN trouble USING (batch_id, job_id) JOIN job ON job.id = held.job_id");
+
+    *troubles_r = (BatchTroubles){0};
+    while (rows && sql_next(rows)) {
+        struct batch_trouble *trouble = LIST_ADD(arena, *troubles_r);
+
+        trouble->batch_id = sql_int64(rows);
+        trouble->jobs = sql_int64(rows);
+        trouble->example_job = sql_text(rows, arena);
+        trouble->message = sql_text(rows, arena);
+    }
+    return rows;
+}
+
+void db_batch_set_priority(struct db *db, int64_t batch_id, int priority)
+{
+    sql_add(db, "UPDATE batch SET priority = %d WHERE id = %ld", priority, batch_id);
+}

@@ -1,0 +1,45 @@
+/* Batches as admins see them. Nothing here scans the job table. Strings are in the given arena. */
+#pragma once
+
+#include "db/db.h"
+#include "model/batch.h"
+
+struct batch_view {
+    struct batch row;
+    const char *app, *submitter;
+    int priority;
+    int64_t create_time;
+    /* Open jobs that a host works on, or whose result waits for the life cycle. */
+    int64_t running;
+};
+
+/* Without its running jobs. The id is 0 if there is no such batch. */
+bool db_batch_view(struct db *db, struct arena *arena, const char *name, struct batch_view *batch_r,
+                   GError **error);
+
+struct batch_census {
+    struct batch_view sum; /* only the counts, over the whole project */
+    LIST(struct batch_view) batches;
+};
+
+/* For db_batch_census, in place of one batch's id. */
+#define BATCHES_ALL 0
+#define BATCHES_UNFINISHED (-1)
+
+/* From one snapshot, in order of id. The cost grows with the batches and the tasks in hand. */
+bool db_batch_census(struct db *db, struct arena *arena, int64_t which,
+                     struct batch_census *census_r, GError **error);
+
+/* A batch's jobs that wait because a validator, an assimilator or the disk failed. */
+struct batch_trouble {
+    int64_t batch_id, jobs;
+    const char *example_job, *message;
+};
+
+typedef LIST(struct batch_trouble) BatchTroubles;
+
+bool db_batch_troubles(struct db *db, struct arena *arena, BatchTroubles *troubles_r,
+                       GError **error);
+
+/* Queues the statement. Follow it with db_batch_queues_changed. */
+void db_batch_set_priority(struct db *db, int64_t batch_id, int priority);

@@ -1,0 +1,22 @@
+/* Reading, copying and syncing many files, for inputs and outputs. New files and folders can be
+ * read by everyone, whatever the umask. Long work shows progress. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct digest {
+    char sha256[65], md5[33];
+    int64_t bytes;
+};
+
+/* Each takes only a regular file as its source, and does not sync. */
+bool filing_digest(const char *path, struct digest *digest_r, GError **error);
+bool filing_copy(const char *source, const char *target, struct digest *digest_r, GError **error);
+bool filing_gzip(const char *source, const char *target, GError **error);
+
+bool filing_make_folder(const char *path, GError **error);
+
+/* Makes everything on the file system that holds this folder durable, with one sync. */
+bool filing_sync(const char *folder, GError **error);
