@@ -1,42 +1,38 @@
 #include "base/suggest.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
-#define LONGEST_WORD 64
+#define MAX_WORD_BYTES 64
 
-/* The fewest insertions, deletions and replacements that turn a into b. */
-static size_t edit_distance(const char *a, const char *b)
+/* Levenshtein's distance, without regard to letter case. */
+static size_t edits_between(const char *word, const char *spelling)
 {
-    size_t row[LONGEST_WORD + 1], length = strlen(b);
+    size_t row[MAX_WORD_BYTES + 1], length = strlen(word);
 
     for (size_t i = 0; i <= length; i++)
         row[i] = i;
-    for (; *a; a++) {
+    for (; *spelling; spelling++) {
         size_t diagonal = row[0]++;
 
         for (size_t i = 1; i <= length; i++) {
-            size_t replaced = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[i - 1]));
+            size_t changed =
+                diagonal + (g_ascii_tolower(word[i - 1]) != g_ascii_tolower(*spelling));
 
             diagonal = row[i];
-            row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+            row[i] = MIN(changed, MIN(row[i], row[i - 1]) + 1);
         }
     }
     return row[length];
 }
 
-void suggestion_offer(struct suggestion *suggestion, const char *known)
+void suggestion_offer(struct suggestion *suggestion, const char *spelling)
 {
-    const char *typed = suggestion->typed;
-
-    if (strlen(typed) > LONGEST_WORD || strlen(known) > LONGEST_WORD)
+    if (strlen(suggestion->word) > MAX_WORD_BYTES)
         return;
-    size_t distance = edit_distance(typed, known);
-    bool near = distance <= MAX(2, strlen(known) / 4) && distance < strlen(known);
+    size_t edits = edits_between(suggestion->word, spelling);
 
-    if ((near || (strlen(typed) >= 3 && strstr(known, typed))) &&
-        (!suggestion->best || distance < suggestion->distance)) {
-        suggestion->best = known;
-        suggestion->distance = distance;
+    if (edits <= strlen(spelling) / 3 && (!suggestion->best || edits < suggestion->edits)) {
+        suggestion->best = spelling;
+        suggestion->edits = edits;
     }
 }

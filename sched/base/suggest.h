@@ -1,13 +1,13 @@
-/* "Did you mean": the known word that is nearest to a mistyped one. */
+/* "Did you mean...?" for a misspelt word. */
 #pragma once
 
 #include <stddef.h>
 
-/* Start from {.typed = word} and offer every known word. best stays NULL if none is near. */
+/* Start with {.word = WORD}, and offer each right spelling. */
 struct suggestion {
-    const char *typed;
-    const char *best;
-    size_t distance;
+    const char *word;
+    const char *best; /* NULL while nothing is near enough to be a slip of the hand */
+    size_t edits;
 };
 
-void suggestion_offer(struct suggestion *suggestion, const char *known);
+void suggestion_offer(struct suggestion *suggestion, const char *spelling);

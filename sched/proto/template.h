@@ -10,3 +10,6 @@ bool template_parse_input(struct arena *arena, struct span text, struct input_te
                           GError **error);
 bool template_parse_output(struct arena *arena, struct span text, struct output_template *output_r,
                            GError **error);
+
+/* Appends text that template_parse_input reads as the same template. */
+void template_write_input(GString *xml, const struct input_template *input);
