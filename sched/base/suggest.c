@@ -1,38 +1,42 @@
 #include "base/suggest.h"
 
 #include <glib.h>
+#include <stdbool.h>
 
-#define MAX_WORD_BYTES 64
+#define LONGEST_WORD 64
 
-/* Levenshtein's distance, without regard to letter case. */
-static size_t edits_between(const char *word, const char *spelling)
+/* The fewest insertions, deletions and replacements that turn a into b. */
+static size_t edit_distance(const char *a, const char *b)
 {
-    size_t row[MAX_WORD_BYTES + 1], length = strlen(word);
+    size_t row[LONGEST_WORD + 1], length = strlen(b);
 
     for (size_t i = 0; i <= length; i++)
         row[i] = i;
-    for (; *spelling; spelling++) {
+    for (; *a; a++) {
         size_t diagonal = row[0]++;
 
         for (size_t i = 1; i <= length; i++) {
-            size_t changed =
-                diagonal + (g_ascii_tolower(word[i - 1]) != g_ascii_tolower(*spelling));
+            size_t replaced = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[i - 1]));
 
             diagonal = row[i];
-            row[i] = MIN(changed, MIN(row[i], row[i - 1]) + 1);
+            row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
         }
     }
     return row[length];
 }
 
-void suggestion_offer(struct suggestion *suggestion, const char *spelling)
+void suggestion_offer(struct suggestion *suggestion, const char *known)
 {
-    if (strlen(suggestion->word) > MAX_WORD_BYTES)
-        return;
-    size_t edits = edits_between(suggestion->word, spelling);
+    const char *typed = suggestion->typed;
 
-    if (edits <= strlen(spelling) / 3 && (!suggestion->best || edits < suggestion->edits)) {
-        suggestion->best = spelling;
-        suggestion->edits = edits;
+    if (strlen(typed) > LONGEST_WORD || strlen(known) > LONGEST_WORD)
+        return;
+    size_t distance = edit_distance(typed, known);
+    bool near = distance <= MAX(2, strlen(known) / 4) && distance < strlen(known);
+
+    if ((near || (strlen(typed) >= 3 && strstr(known, typed))) &&
+        (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = known;
+        suggestion->distance = distance;
     }
 }

@@ -1,13 +1,13 @@
-/* "Did you mean...?" for a misspelt word. */
+/* "Did you mean": the known word that is nearest to a mistyped one. */
 #pragma once
 
 #include <stddef.h>
 
-/* Start with {.word = WORD}, and offer each right spelling. */
+/* Start from {.typed = word} and offer every known word. best stays NULL if none is near. */
 struct suggestion {
-    const char *word;
-    const char *best; /* NULL while nothing is near enough to be a slip of the hand */
-    size_t edits;
+    const char *typed;
+    const char *best;
+    size_t distance;
 };
 
-void suggestion_offer(struct suggestion *suggestion, const char *spelling);
+void suggestion_offer(struct suggestion *suggestion, const char *known);

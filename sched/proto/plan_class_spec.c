@@ -123,7 +123,7 @@ static bool read_gpu_type(const struct element *element, struct plan_class *plan
         {"ati", GPU_AMD},       {"intel", GPU_INTEL},     {"intel_gpu", GPU_INTEL},
         {"apple", GPU_APPLE},   {"apple_gpu", GPU_APPLE},
     };
-    struct suggestion suggestion = {.word = plan->gpu_type};
+    struct suggestion suggestion = {.typed = plan->gpu_type};
 
     if (g_str_has_prefix(plan->gpu_type, "intel"))
         plan->gpu_vendor = GPU_INTEL;

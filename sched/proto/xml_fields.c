@@ -102,7 +102,7 @@ static bool read_field(struct arena *arena, const struct element *element,
 static bool check_unknown(const struct element *parent, const struct element *child,
                           const struct field *field, GError **error)
 {
-    struct suggestion suggestion = {.word = child->tag};
+    struct suggestion suggestion = {.typed = child->tag};
 
     for (; field->tag; field++)
         suggestion_offer(&suggestion, field->tag);
