@@ -1,0 +1,28 @@
+/* tender-upload: takes tasks' output files. It needs no database. */
+#include "base/layout.h"
+#include "base/service.h"
+#include "proto/settings_file.h"
+#include "upload/handler.h"
+#include "upload/store.h"
+
+static bool read_secret(char **secret_r, GError **error)
+{
+    return g_file_get_contents(PATH_UPLOAD_SECRET, secret_r, NULL, error) &&
+           (*g_strstrip(*secret_r) ||
+            fail(error, ERROR_INPUT, PATH_UPLOAD_SECRET " is empty; restore it from a backup"));
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GError) error = NULL;
+    g_autofree char *secret = NULL;
+    struct settings settings;
+
+    service_start(argc, argv);
+    if (!settings_read(arena, PATH_APPLIED_SETTINGS, &settings, &error) ||
+        !read_secret(&secret, &error) || !store_prepare(&error) ||
+        !fastcgi_serve(PATH_UPLOAD_SOCKET, settings.upload.threads, upload_handle, secret, &error))
+        return service_failed(error);
+    return 0;
+}

@@ -1,0 +1,237 @@
+#include "upload/store.h"
+
+#include "base/layout.h"
+#include "model/task.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <openssl/evp.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BUFFER_BYTES (64L * 1024)
+#define FILE_MODE 0640
+#define FOLDER_MODE 0750
+
+struct paths {
+    const char *folder, *whole, *part;
+};
+
+/* An upload in progress. */
+struct transfer {
+    struct arena *arena;
+    const struct upload_request *request;
+    struct paths paths;
+    int file; /* NAME.part, locked */
+    ino_t inode;
+    int64_t part_bytes; /* all of the file but its tail */
+    size_t tail_bytes;  /* 1, or 0 for an empty file */
+    char tail;
+    char *buffer;
+};
+
+static struct paths paths_of(struct arena *arena, const char *name)
+{
+    const char *whole = task_output_path(arena, name);
+
+    return (struct paths){.folder = arena_own(arena, g_path_get_dirname(whole), g_free),
+                          .whole = whole,
+                          .part = arena_printf(arena, "%s.part", whole)};
+}
+
+static bool sync_folder(const char *path, GError **error)
+{
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool synced = (folder >= 0 && fsync(folder) == 0) || fail_errno(error, "cannot sync %s", path);
+
+    if (folder >= 0)
+        close(folder);
+    return synced;
+}
+
+/* The lock keeps other threads from using a new folder before it is durable. */
+static bool make_folder(const char *path, const char *parent, GError **error)
+{
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+
+    if (mkdir(path, FOLDER_MODE) != 0)
+        return errno == EEXIST || fail_errno(error, "cannot make %s", path);
+    if (sync_folder(parent, error))
+        return true;
+    rmdir(path);
+    return false;
+}
+
+bool store_prepare(GError **error)
+{
+    return make_folder(PATH_UPLOAD, ".", error) && sync_folder(PATH_UPLOAD, error);
+}
+
+/* Gives -1 if there is no such file. */
+static bool size_of(const char *path, int64_t *bytes_r, GError **error)
+{
+    struct stat status;
+
+    *bytes_r = stat(path, &status) == 0 ? status.st_size : -1;
+    return *bytes_r >= 0 || errno == ENOENT || fail_errno(error, "cannot look at %s", path);
+}
+
+/* The same for the whole file, whose writer may have died before it synced the folder. */
+static bool durable_size(const struct paths *paths, int64_t *bytes_r, GError **error)
+{
+    return size_of(paths->whole, bytes_r, error) &&
+           (*bytes_r < 0 || sync_folder(paths->folder, error));
+}
+
+bool store_held_bytes(struct arena *arena, const char *name, int64_t *bytes_r, GError **error)
+{
+    struct paths paths = paths_of(arena, name);
+
+    if (!durable_size(&paths, bytes_r, error) ||
+        (*bytes_r < 0 && !size_of(paths.part, bytes_r, error)))
+        return false;
+    *bytes_r = MAX(*bytes_r, 0);
+    return true;
+}
+
+/* Locks the open part, and cuts it to the request's offset. */
+static bool claim_part(struct transfer *transfer, GError **error)
+{
+    const char *path = transfer->paths.part;
+    int64_t offset = transfer->request->offset;
+    bool locked = flock(transfer->file, LOCK_EX | LOCK_NB) == 0;
+    struct stat opened, named;
+
+    if ((!locked && errno != EWOULDBLOCK) || fstat(transfer->file, &opened) != 0)
+        return fail_errno(error, "cannot lock %s", path);
+    /* The last writer may have renamed the file between our opening and locking it. */
+    if (!locked || stat(path, &named) != 0 || named.st_ino != opened.st_ino)
+        return fail(error, ERROR_INPUT, "another upload of this file is in progress");
+    transfer->inode = opened.st_ino;
+    if (offset > MIN(opened.st_size, transfer->part_bytes))
+        return fail(error, ERROR_INPUT,
+                    "cannot resume at byte %" PRId64 " of %" PRId64 ": the server holds %" PRId64,
+                    offset, transfer->request->bytes, (int64_t)opened.st_size);
+    return opened.st_size == offset || ftruncate(transfer->file, offset) == 0 ||
+           fail_errno(error, "cannot shorten %s", path);
+}
+
+static bool append(const struct transfer *transfer, const char *bytes, size_t length,
+                   GError **error)
+{
+    while (length > 0) {
+        ssize_t written = write(transfer->file, bytes, length);
+
+        if (written < 0)
+            return fail_errno(error, "cannot write %s", transfer->paths.part);
+        bytes += written;
+        length -= (size_t)written;
+    }
+    return true;
+}
+
+static bool copy_in(struct transfer *transfer, struct upload_source source, GError **error)
+{
+    int64_t held = transfer->request->offset;
+    bool flowing = true;
+
+    while (flowing && held < transfer->part_bytes) {
+        size_t wanted = (size_t)MIN(BUFFER_BYTES, transfer->part_bytes - held);
+        size_t got = source.read(source.context, transfer->buffer, wanted);
+
+        if (!append(transfer, transfer->buffer, got, error))
+            return false;
+        held += (int64_t)got;
+        flowing = got == wanted;
+    }
+    if (flowing &&
+        source.read(source.context, &transfer->tail, transfer->tail_bytes) == transfer->tail_bytes)
+        return true;
+    return fail(error, ERROR_INPUT,
+                "the upload stopped after %" PRId64 " of %" PRId64 " bytes; it can be resumed",
+                held, transfer->request->bytes);
+}
+
+static bool md5_of(const struct transfer *transfer, char *hex_r, size_t hex_bytes, GError **error)
+{
+    EVP_MD_CTX *md5 = arena_own(transfer->arena, EVP_MD_CTX_new(), (GDestroyNotify)EVP_MD_CTX_free);
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned int digest_bytes;
+    bool sound = md5 && EVP_DigestInit(md5, EVP_md5());
+
+    for (int64_t done = 0; sound && done < transfer->part_bytes;) {
+        ssize_t got = pread(transfer->file, transfer->buffer, BUFFER_BYTES, done);
+
+        if (got <= 0)
+            return fail_errno(error, "cannot read %s", transfer->paths.part);
+        sound = EVP_DigestUpdate(md5, transfer->buffer, (size_t)got);
+        done += got;
+    }
+    return (sound && EVP_DigestUpdate(md5, &transfer->tail, transfer->tail_bytes) &&
+            EVP_DigestFinal(md5, digest, &digest_bytes) &&
+            OPENSSL_buf2hexstr_ex(hex_r, hex_bytes, NULL, digest, digest_bytes, '\0')) ||
+           fail(error, ERROR_SYSTEM, "OpenSSL cannot compute an MD5");
+}
+
+static bool verify(const struct transfer *transfer, GError **error)
+{
+    char md5[2 * EVP_MAX_MD_SIZE + 1];
+
+    /* A large file goes to disk while it is being checked. */
+    if (transfer->part_bytes > 16 * BUFFER_BYTES)
+        sync_file_range(transfer->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (!md5_of(transfer, md5, sizeof md5, error))
+        return false;
+    if (g_ascii_strcasecmp(md5, transfer->request->md5) == 0)
+        return true;
+    if (unlink(transfer->paths.part) != 0)
+        return fail_errno(error, "cannot remove %s", transfer->paths.part);
+    return fail(error, ERROR_INPUT, "the file's MD5 checksum is wrong; the upload starts again");
+}
+
+static bool publish(const struct transfer *transfer, GError **error)
+{
+    const struct paths *paths = &transfer->paths;
+    const char *own =
+        arena_printf(transfer->arena, "%s.%ju", paths->whole, (uintmax_t)transfer->inode);
+
+    if (rename(paths->part, own) != 0)
+        return fail_errno(error, "cannot rename %s", paths->part);
+    bool linked =
+        append(transfer, &transfer->tail, transfer->tail_bytes, error) &&
+        ((fsync(transfer->file) == 0 && (link(own, paths->whole) == 0 || errno == EEXIST)) ||
+         fail_errno(error, "cannot store %s", paths->whole));
+    unlink(own);
+    return linked && sync_folder(paths->folder, error);
+}
+
+bool store_receive(struct arena *arena, const struct upload_request *request,
+                   struct upload_source source, GError **error)
+{
+    struct transfer transfer = {.arena = arena,
+                                .request = request,
+                                .paths = paths_of(arena, request->name),
+                                .part_bytes = MAX(request->bytes - 1, 0),
+                                .tail_bytes = request->bytes > 0};
+    int64_t whole_bytes;
+
+    if (!durable_size(&transfer.paths, &whole_bytes, error))
+        return false;
+    if (whole_bytes >= 0)
+        return true;
+    if (!make_folder(transfer.paths.folder, PATH_UPLOAD, error))
+        return false;
+    transfer.file = open(transfer.paths.part, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, FILE_MODE);
+    if (transfer.file < 0)
+        return fail_errno(error, "cannot open %s", transfer.paths.part);
+
+    g_autofree char *buffer = transfer.buffer = g_malloc(BUFFER_BYTES);
+    bool stored = claim_part(&transfer, error) && copy_in(&transfer, source, error) &&
+                  verify(&transfer, error) && publish(&transfer, error);
+    close(transfer.file);
+    return stored;
+}
