@@ -54,10 +54,16 @@ struct gpu {
     struct shortfall shortfall;
 };
 
+struct wsl_gpu {
+    const char *name;
+    bool has_cuda, has_opencl;
+};
+
 struct wsl_distro {
     const char *name, *os_name, *os_version, *libc_version, *docker_version;
     int runner_version; /* of BOINC's own distribution; otherwise 0 */
     bool disallowed;    /* by the volunteer; the request reader leaves these out */
+    LIST(struct wsl_gpu) gpus;
 };
 
 /* The computing preferences in force. A percentage of 0 means no limit. */

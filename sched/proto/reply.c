@@ -1,7 +1,7 @@
 #include "proto/reply.h"
 
-#include "proto/element.h"
 #include "proto/reply_work.h"
+#include "proto/wire.h"
 
 /* The generation of the protocol, as major * 100 + minor. */
 #define SCHEDULER_VERSION 802
@@ -11,40 +11,40 @@ static void write_message(GString *xml, const struct message *message)
 {
     g_string_append(xml, message->notice ? "<message priority=\"notice\">"
                                          : "<message priority=\"low\">");
-    element_append_text(xml, message->text, MESSAGE_BYTES);
-    element_close(xml, "message");
+    wire_append_text(xml, message->text, MESSAGE_BYTES);
+    wire_close(xml, "message");
 }
 
 static void write_account(GString *xml, const struct account *account)
 {
-    element_int(xml, "userid", account->id);
-    element_text(xml, "user_name", account->name, REPLY_STRING_BYTES);
-    element_real(xml, "user_total_credit", account->credit.total);
-    element_real(xml, "user_expavg_credit", account->credit.average);
-    element_int(xml, "user_create_time", account->create_time);
-    element_text(xml, "email_hash", account->email_hash, REPLY_STRING_BYTES);
-    element_text(xml, "cross_project_id", account->cross_project_id, REPLY_STRING_BYTES);
+    wire_int(xml, "userid", account->id);
+    wire_text(xml, "user_name", account->name, REPLY_STRING_BYTES);
+    wire_real(xml, "user_total_credit", account->credit.total);
+    wire_real(xml, "user_expavg_credit", account->credit.average);
+    wire_int(xml, "user_create_time", account->create_time);
+    wire_text(xml, "email_hash", account->email_hash, REPLY_STRING_BYTES);
+    wire_text(xml, "cross_project_id", account->cross_project_id, REPLY_STRING_BYTES);
     if (*account->prefs_xml)
-        element_block(xml, "project_preferences", account->prefs_xml);
+        wire_block(xml, "project_preferences", account->prefs_xml);
 }
 
 static void write_host(GString *xml, const struct reply *reply)
 {
     if (reply->new_host_id)
-        element_int(xml, "hostid", reply->new_host_id);
-    element_real(xml, "host_total_credit", reply->host_credit.total);
-    element_real(xml, "host_expavg_credit", reply->host_credit.average);
-    element_int(xml, "host_create_time", reply->host_create_time);
+        wire_int(xml, "hostid", reply->new_host_id);
+    wire_real(xml, "host_total_credit", reply->host_credit.total);
+    wire_real(xml, "host_expavg_credit", reply->host_credit.average);
+    wire_int(xml, "host_create_time", reply->host_create_time);
     LIST_EACH (resource, reply->resources_without_apps)
-        element_text(xml, "no_rsc_apps", *resource, REPLY_STRING_BYTES);
+        wire_text(xml, "no_rsc_apps", *resource, REPLY_STRING_BYTES);
 }
 
 /* A name is never cut: the client would take it for another task's. */
 static void write_task_order(GString *xml, const char *tag, const char *task_name)
 {
-    element_open(xml, tag);
-    element_text(xml, "name", task_name, SIZE_MAX);
-    element_close(xml, tag);
+    wire_open(xml, tag);
+    wire_text(xml, "name", task_name, SIZE_MAX);
+    wire_close(xml, tag);
 }
 
 /* The client copies lines up to the first closing tag, so the body must not hold one. */
@@ -52,11 +52,11 @@ static void write_trickle(GString *xml, const struct trickle *trickle)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
 
-    element_text(lines, "result_name", trickle->task_name, REPLY_STRING_BYTES);
-    element_int(lines, "time", trickle->time);
+    wire_text(lines, "result_name", trickle->task_name, REPLY_STRING_BYTES);
+    wire_int(lines, "time", trickle->time);
     g_string_append_len(lines, trickle->body.bytes, (gssize)trickle->body.length);
     g_string_replace(lines, "</trickle_down>", "&lt;/trickle_down>", 0);
-    element_block(xml, "trickle_down", lines->str);
+    wire_block(xml, "trickle_down", lines->str);
 }
 
 static void write_orders(GString *xml, const struct reply *reply)
@@ -68,8 +68,8 @@ static void write_orders(GString *xml, const struct reply *reply)
     LIST_EACH (name, reply->aborts_if_unstarted)
         write_task_order(xml, "result_abort_if_not_started", *name);
     LIST_EACH (name, reply->files_to_delete)
-        element_text(xml, "delete_file_info", *name, REPLY_STRING_BYTES);
-    element_flag(xml, "message_ack", reply->trickles_taken);
+        wire_text(xml, "delete_file_info", *name, REPLY_STRING_BYTES);
+    wire_flag(xml, "message_ack", reply->trickles_taken);
     LIST_EACH (trickle, reply->trickles)
         write_trickle(xml, trickle);
 }
@@ -78,26 +78,26 @@ static void write_orders(GString *xml, const struct reply *reply)
  * project and lose its tasks. */
 void reply_write(const struct reply *reply, const struct catalog *catalog, GString *xml)
 {
-    element_open(xml, "scheduler_reply");
-    element_int(xml, "scheduler_version", SCHEDULER_VERSION);
-    element_flag(xml, "dont_use_dcf", true);
+    wire_open(xml, "scheduler_reply");
+    wire_int(xml, "scheduler_version", SCHEDULER_VERSION);
+    wire_flag(xml, "dont_use_dcf", true);
     if (catalog)
         reply_write_label(xml, "project_name", catalog->settings.project.name);
     LIST_EACH (message, reply->messages)
         write_message(xml, message);
-    element_flag(xml, "project_is_down", reply->project_down);
+    wire_flag(xml, "project_is_down", reply->project_down);
     if (reply->request_delay > 0)
-        element_real(xml, "request_delay", reply->request_delay);
+        wire_real(xml, "request_delay", reply->request_delay);
     if (reply->next_rpc_delay > 0)
-        element_real(xml, "next_rpc_delay", reply->next_rpc_delay);
+        wire_real(xml, "next_rpc_delay", reply->next_rpc_delay);
     if (reply->account) {
         g_assert(catalog);
         write_account(xml, reply->account);
         write_host(xml, reply);
         if (reply->send_code_sign_key)
-            element_block(xml, "code_sign_key", catalog->code_sign_key);
+            wire_block(xml, "code_sign_key", catalog->code_sign_key);
         reply_write_work(reply, catalog, xml);
         write_orders(xml, reply);
     }
-    element_close(xml, "scheduler_reply");
+    wire_close(xml, "scheduler_reply");
 }

@@ -1,8 +1,8 @@
 #include "proto/reply_work.h"
 
 #include "base/layout.h"
-#include "proto/element.h"
 #include "proto/upload_token.h"
+#include "proto/wire.h"
 
 #include <math.h>
 
@@ -39,7 +39,7 @@ typedef LIST(struct file_ref) FileRefs;
 static void write_string(GString *xml, const char *tag, const char *text, size_t max_bytes)
 {
     if (text && *text)
-        element_text(xml, tag, text, max_bytes);
+        wire_text(xml, tag, text, max_bytes);
 }
 
 static void write_name(GString *xml, const char *tag, const char *name)
@@ -58,12 +58,12 @@ void reply_write_label(GString *xml, const char *tag, const char *text)
 static void write_url(GString *xml, const char *tag, const char *base, const char *folder,
                       const char *path, const char *suffix)
 {
-    element_start(xml, tag);
-    element_append_text(xml, base, SIZE_MAX);
+    wire_start(xml, tag);
+    wire_append_text(xml, base, SIZE_MAX);
     g_string_append(xml, folder);
     g_string_append_uri_escaped(xml, path, "/+=,@", FALSE);
     g_string_append(xml, suffix);
-    element_close(xml, tag);
+    wire_close(xml, tag);
 }
 
 static void write_download_urls(struct writer *writer, const struct download *file, const char *tag,
@@ -87,62 +87,62 @@ static void write_download(struct writer *writer, const struct download *file)
         return;
     g_hash_table_insert(writer->files, (void *)file->name, GINT_TO_POINTER(file->sticky));
 
-    element_open(xml, "file_info");
+    wire_open(xml, "file_info");
     write_name(xml, "name", file->name);
     write_download_urls(writer, file, "download_url", "");
     if (file->gzipped_bytes > 0) {
         write_download_urls(writer, file, "gzipped_url", ".gz");
-        element_real(xml, "gzipped_nbytes", file->gzipped_bytes);
+        wire_real(xml, "gzipped_nbytes", file->gzipped_bytes);
     }
-    element_real(xml, "nbytes", file->bytes);
+    wire_real(xml, "nbytes", file->bytes);
     write_name(xml, "md5_cksum", file->md5);
-    element_flag(xml, "executable", file->executable);
-    element_flag(xml, "sticky", file->sticky);
+    wire_flag(xml, "executable", file->executable);
+    wire_flag(xml, "sticky", file->sticky);
     if (file->signature)
-        element_block(xml, "file_signature", file->signature);
-    element_close(xml, "file_info");
+        wire_block(xml, "file_signature", file->signature);
+    wire_close(xml, "file_info");
 }
 
 static void write_file_refs(GString *xml, FileRefs refs)
 {
     LIST_EACH (ref, refs) {
-        element_open(xml, "file_ref");
+        wire_open(xml, "file_ref");
         write_name(xml, "file_name", ref->name);
         write_name(xml, "open_name", ref->open_name);
-        element_flag(xml, "main_program", ref->main_program);
-        element_flag(xml, "copy_file", ref->copy_file);
-        element_flag(xml, "optional", ref->optional);
-        element_close(xml, "file_ref");
+        wire_flag(xml, "main_program", ref->main_program);
+        wire_flag(xml, "copy_file", ref->copy_file);
+        wire_flag(xml, "optional", ref->optional);
+        wire_close(xml, "file_ref");
     }
 }
 
 static void write_app(GString *xml, const struct app *app)
 {
-    element_open(xml, "app");
+    wire_open(xml, "app");
     write_name(xml, "name", app->name);
     reply_write_label(xml, "user_friendly_name", *app->title ? app->title : app->name);
-    element_int(xml, "non_cpu_intensive", app->non_cpu_intensive);
-    element_close(xml, "app");
+    wire_int(xml, "non_cpu_intensive", app->non_cpu_intensive);
+    wire_close(xml, "app");
 }
 
 /* A task is matched to its version by these. */
 static void write_identity(GString *xml, const struct version *version)
 {
     write_name(xml, "platform", version->platform);
-    element_int(xml, "version_num", version->number);
+    wire_int(xml, "version_num", version->number);
     write_string(xml, "plan_class", version->class_name, PLAN_CLASS_BYTES);
 }
 
 static void write_figures(GString *xml, const struct usage *usage)
 {
-    element_real(xml, "avg_ncpus", usage->avg_ncpus);
-    element_real(xml, "flops", usage->flops);
+    wire_real(xml, "avg_ncpus", usage->avg_ncpus);
+    wire_real(xml, "flops", usage->flops);
     if (!usage->gpu)
         return;
-    element_open(xml, "coproc");
+    wire_open(xml, "coproc");
     write_name(xml, "type", usage->gpu->type);
-    element_real(xml, "count", usage->gpus);
-    element_close(xml, "coproc");
+    wire_real(xml, "count", usage->gpus);
+    wire_close(xml, "coproc");
 }
 
 static FileRefs write_version_files(struct writer *writer, const struct version *version)
@@ -173,20 +173,20 @@ static void write_version(struct writer *writer, const struct offer *offer)
     FileRefs refs = write_version_files(writer, version);
     GString *xml = writer->xml;
 
-    element_open(xml, "app_version");
+    wire_open(xml, "app_version");
     write_name(xml, "app_name", version->app->name);
     write_identity(xml, version);
     write_figures(xml, &offer->usage);
     if (offer->usage.gpu && offer->usage.gpu_memory_bytes > 0)
-        element_real(xml, "gpu_ram", offer->usage.gpu_memory_bytes);
+        wire_real(xml, "gpu_ram", offer->usage.gpu_memory_bytes);
     write_name(xml, "cmdline", offer->usage.cmdline);
     write_string(xml, "api_version", version->api_version, API_VERSION_BYTES);
     write_name(xml, "file_prefix", version->file_prefix);
-    element_flag(xml, "dont_throttle", version->dont_throttle);
-    element_flag(xml, "needs_network", version->needs_network);
-    element_flag(xml, "is_wrapper", version->is_wrapper);
+    wire_flag(xml, "dont_throttle", version->dont_throttle);
+    wire_flag(xml, "needs_network", version->needs_network);
+    wire_flag(xml, "is_wrapper", version->is_wrapper);
     write_file_refs(xml, refs);
-    element_close(xml, "app_version");
+    wire_close(xml, "app_version");
 }
 
 static struct download constant_input(const struct input_slot *slot)
@@ -248,20 +248,20 @@ static void write_workunit(struct writer *writer, const struct assignment *assig
     FileRefs refs = write_inputs(writer, offer->version->app, assignment->text.inputs);
     GString *xml = writer->xml;
 
-    element_open(xml, "workunit");
+    wire_open(xml, "workunit");
     write_name(xml, "name", assignment->text.name);
     write_name(xml, "app_name", offer->version->app->name);
-    element_real(xml, "rsc_fpops_est", assignment->fpops_estimate);
-    element_real(xml, "rsc_fpops_bound", assignment->fpops_bound);
-    element_real(xml, "rsc_memory_bound", assignment->memory_bytes);
-    element_real(xml, "rsc_disk_bound", assignment->disk_bytes);
+    wire_real(xml, "rsc_fpops_est", assignment->fpops_estimate);
+    wire_real(xml, "rsc_fpops_bound", assignment->fpops_bound);
+    wire_real(xml, "rsc_memory_bound", assignment->memory_bytes);
+    wire_real(xml, "rsc_disk_bound", assignment->disk_bytes);
     write_string(xml, "command_line", command_line_of(writer->arena, assignment), SIZE_MAX);
     if (offer->per_job) {
         write_string(xml, "plan_class", offer->version->class_name, PLAN_CLASS_BYTES);
         write_figures(xml, &offer->usage);
     }
     write_file_refs(xml, refs);
-    element_close(xml, "workunit");
+    wire_close(xml, "workunit");
 }
 
 static void write_output(struct writer *writer, const struct output_slot *slot, const char *name)
@@ -271,17 +271,17 @@ static void write_output(struct writer *writer, const struct output_slot *slot, 
     int64_t max_bytes = (int64_t)(slot->max_bytes > 0 ? fmin(slot->max_bytes, limit) : limit);
     GString *xml = writer->xml;
 
-    element_open(xml, "file_info");
+    wire_open(xml, "file_info");
     write_name(xml, "name", name);
-    element_int(xml, "max_nbytes", max_bytes);
+    wire_int(xml, "max_nbytes", max_bytes);
     write_url(xml, "upload_url", catalog->settings.project.url, URL_UPLOAD, "", "");
-    element_flag(xml, "gzip_when_done", slot->gzip);
-    element_flag(xml, "sticky", slot->sticky);
-    element_open(xml, "xml_signature");
+    wire_flag(xml, "gzip_when_done", slot->gzip);
+    wire_flag(xml, "sticky", slot->sticky);
+    wire_open(xml, "xml_signature");
     g_string_append(xml, upload_token_make(catalog->upload_secret, name, max_bytes).text);
     g_string_append(xml, "\n.\n");
-    element_close(xml, "xml_signature");
-    element_close(xml, "file_info");
+    wire_close(xml, "xml_signature");
+    wire_close(xml, "file_info");
 }
 
 static void write_result(struct writer *writer, const struct assignment *assignment)
@@ -300,14 +300,14 @@ static void write_result(struct writer *writer, const struct assignment *assignm
                                                            .copy_file = slot->copy_file,
                                                            .optional = slot->optional};
     }
-    element_open(xml, "result");
+    wire_open(xml, "result");
     write_name(xml, "name", task->name);
     write_name(xml, "wu_name", assignment->text.name);
-    element_int(xml, "report_deadline", task->deadline);
+    wire_int(xml, "report_deadline", task->deadline);
     write_identity(xml, version);
-    element_flag(xml, "report_immediately", version->app->output.report_immediately);
+    wire_flag(xml, "report_immediately", version->app->output.report_immediately);
     write_file_refs(xml, refs);
-    element_close(xml, "result");
+    wire_close(xml, "result");
 }
 
 static bool is_first_of_app(const struct reply *reply, size_t index)

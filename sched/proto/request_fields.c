@@ -94,6 +94,15 @@ static const struct field gpu_fields[] = {
 };
 #undef OWNER
 
+#define OWNER struct wsl_gpu
+static const struct field wsl_gpu_fields[] = {
+    {TEXT("name", name)},
+    {FLAG("has_cuda", has_cuda)},
+    {FLAG("has_opencl", has_opencl)},
+    {0},
+};
+#undef OWNER
+
 #define OWNER struct wsl_distro
 static const struct field distro_fields[] = {
     {TEXT("distro_name", name)},
@@ -103,6 +112,7 @@ static const struct field distro_fields[] = {
     {TEXT("docker_version", docker_version)},
     {COUNT("distro_version", runner_version)},
     {FLAG("disallowed", disallowed)},
+    {ITEMS("wsl_gpu", gpus, wsl_gpu_fields, MAX_DEVICES)},
     {0},
 };
 #undef OWNER

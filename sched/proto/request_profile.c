@@ -1,7 +1,7 @@
 /* Writes a host's profile from the tables that read it. Empty values are left out. */
-#include "proto/element.h"
 #include "proto/request.h"
 #include "proto/request_fields.h"
+#include "proto/wire.h"
 
 static void write_field(GString *xml, const struct field *field, const void *value);
 
@@ -11,11 +11,11 @@ static void write_children(GString *xml, const struct field *parent, const char 
 
     if (first->kind == FIELD_PRESENCE && !*(const bool *)(owner + first->offset))
         return;
-    element_open(xml, parent->tag);
+    wire_open(xml, parent->tag);
     for (const struct field *field = first; field->tag; field++)
         if (!field->transient)
             write_field(xml, field, owner + field->offset);
-    element_close(xml, parent->tag);
+    wire_close(xml, parent->tag);
 }
 
 static void write_items(GString *xml, const struct field *field, const AnyList *list)
@@ -35,13 +35,13 @@ static void write_field(GString *xml, const struct field *field, const void *val
     else if (field->kind == FIELD_GROUP)
         write_children(xml, field, value);
     else if (field->kind == FIELD_TEXT && **(const char *const *)value)
-        element_text(xml, field->tag, *(const char *const *)value, SIZE_MAX);
+        wire_text(xml, field->tag, *(const char *const *)value, SIZE_MAX);
     else if (field->kind == FIELD_REAL && *(const double *)value > 0)
-        element_real(xml, field->tag, *(const double *)value);
+        wire_real(xml, field->tag, *(const double *)value);
     else if (field->kind == FIELD_COUNT && *(const int *)value)
-        element_int(xml, field->tag, *(const int *)value);
+        wire_int(xml, field->tag, *(const int *)value);
     else if (field->kind == FIELD_FLAG)
-        element_flag(xml, field->tag, *(const bool *)value);
+        wire_flag(xml, field->tag, *(const bool *)value);
 }
 
 void request_write_profile(const struct request *request, GString *xml)

@@ -1,6 +1,6 @@
 #include "proto/upload.h"
 
-#include "proto/element.h"
+#include "proto/wire.h"
 
 #define MESSAGE_BYTES 255
 #define MD5_DIGITS 32
@@ -69,11 +69,11 @@ bool upload_parse(struct arena *arena, const char *header, struct upload_request
 
 void upload_write_answer(const struct upload_answer *answer, GString *xml)
 {
-    element_open(xml, "data_server_reply");
-    element_int(xml, "status", answer->status);
+    wire_open(xml, "data_server_reply");
+    wire_int(xml, "status", answer->status);
     if (answer->message)
-        element_text(xml, "message", answer->message, MESSAGE_BYTES);
+        wire_text(xml, "message", answer->message, MESSAGE_BYTES);
     if (answer->has_size)
-        element_int(xml, "file_size", answer->held_bytes);
-    element_close(xml, "data_server_reply");
+        wire_int(xml, "file_size", answer->held_bytes);
+    wire_close(xml, "data_server_reply");
 }

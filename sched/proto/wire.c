@@ -1,19 +1,19 @@
-#include "proto/element.h"
+#include "proto/wire.h"
 
-void element_start(GString *xml, const char *tag)
+void wire_start(GString *xml, const char *tag)
 {
     g_string_append_c(xml, '<');
     g_string_append(xml, tag);
     g_string_append_c(xml, '>');
 }
 
-void element_open(GString *xml, const char *tag)
+void wire_open(GString *xml, const char *tag)
 {
-    element_start(xml, tag);
+    wire_start(xml, tag);
     g_string_append_c(xml, '\n');
 }
 
-void element_close(GString *xml, const char *tag)
+void wire_close(GString *xml, const char *tag)
 {
     g_string_append_c(xml, '<');
     g_string_append_c(xml, '/');
@@ -22,21 +22,21 @@ void element_close(GString *xml, const char *tag)
     g_string_append_c(xml, '\n');
 }
 
-void element_int(GString *xml, const char *tag, int64_t value)
+void wire_int(GString *xml, const char *tag, int64_t value)
 {
-    element_start(xml, tag);
+    wire_start(xml, tag);
     text_append_int(xml, value);
-    element_close(xml, tag);
+    wire_close(xml, tag);
 }
 
-void element_real(GString *xml, const char *tag, double value)
+void wire_real(GString *xml, const char *tag, double value)
 {
-    element_start(xml, tag);
+    wire_start(xml, tag);
     text_append_real(xml, value);
-    element_close(xml, tag);
+    wire_close(xml, tag);
 }
 
-void element_flag(GString *xml, const char *tag, bool set)
+void wire_flag(GString *xml, const char *tag, bool set)
 {
     if (!set)
         return;
@@ -65,7 +65,7 @@ static const char *escape_of(char byte)
     }
 }
 
-void element_append_text(GString *xml, const char *text, size_t max_bytes)
+void wire_append_text(GString *xml, const char *text, size_t max_bytes)
 {
     const char *unwritten = text;
     const char *at = text;
@@ -88,18 +88,18 @@ void element_append_text(GString *xml, const char *text, size_t max_bytes)
     g_string_append_len(xml, unwritten, at - unwritten);
 }
 
-void element_text(GString *xml, const char *tag, const char *text, size_t max_bytes)
+void wire_text(GString *xml, const char *tag, const char *text, size_t max_bytes)
 {
-    element_start(xml, tag);
-    element_append_text(xml, text, max_bytes);
-    element_close(xml, tag);
+    wire_start(xml, tag);
+    wire_append_text(xml, text, max_bytes);
+    wire_close(xml, tag);
 }
 
-void element_block(GString *xml, const char *tag, const char *lines)
+void wire_block(GString *xml, const char *tag, const char *lines)
 {
-    element_open(xml, tag);
+    wire_open(xml, tag);
     g_string_append(xml, lines);
     if (xml->str[xml->len - 1] != '\n')
         g_string_append_c(xml, '\n');
-    element_close(xml, tag);
+    wire_close(xml, tag);
 }
