@@ -82,7 +82,9 @@ const struct setting setting_table[] = {
         "The time in which half of a submitter's past use is forgotten.", 1, YEAR),
     ROW(share, gpu_weight, gpu_weight, REAL, "8", "One GPU is charged as this many CPUs.", 0, MANY),
 
-    ROW(upload, threads, threads, COUNT, "128", "Uploads taken at once.", 1, 900, EFFECT_RESTART),
+    ROW(upload, threads, threads, COUNT, "256",
+        "Uploads taken at once. While web.requests_per_second is set, one address gets a quarter.",
+        1, 900, EFFECT_RESTART),
     ROW(upload, max_size, max_bytes, BYTES, "2047M",
         "The largest output file, whatever an app's template allows.", 1024, 2047 * MEGABYTE,
         EFFECT_RESTART),

@@ -91,6 +91,7 @@ static bool write_nginx_conf(struct arena *arena, const char *dir, const struct 
     int kept = settings->scheduler.threads / 4;
     int workers = MIN((int)g_get_num_processors(), MIN(kept, MOST_NGINX_WORKERS));
     int rate = settings->web.requests_per_second;
+    int uploads = MAX(settings->upload.threads / 4, 2);
     const char *proxy = settings->web.proxy;
     const struct filling fillings[] = {
         {"@USER@", geteuid() == 0 ? "user root;" : ""},
@@ -100,9 +101,10 @@ static bool write_nginx_conf(struct arena *arena, const char *dir, const struct 
         {"@PROXY@", *proxy ? arena_printf(arena, "set_real_ip_from %s;", proxy) : ""},
         {"@PATH@", address_url_path(settings->project.url)},
         {"@RATE@", arena_printf(arena, "%d", MAX(rate, 1))},
-        {"@LIMIT@", rate ? arena_printf(arena, "limit_req zone=addresses burst=%d nodelay;",
-                                        rate * BURST_SECONDS)
-                         : ""},
+        {"@UPLOAD_LIMIT@", rate ? arena_printf(arena, "limit_conn uploaders %d;", uploads) : ""},
+        {"@REQUEST_LIMIT@", rate ? arena_printf(arena, "limit_req zone=addresses burst=%d nodelay;",
+                                                rate * BURST_SECONDS)
+                                 : ""},
         {"@REQUEST_BYTES@", arena_printf(arena, "%.0f", settings->scheduler.max_request_bytes)},
         {"@REQUEST_SIZE@",
          arena_text(arena, text_bytes(settings->scheduler.max_request_bytes).text)},

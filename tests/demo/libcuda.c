@@ -6,7 +6,13 @@
 #define UNUSED __attribute__((unused))
 #define MEMORY_BYTES (8ULL << 30)
 
-enum { CLOCK_KHZ = 13, MULTIPROCESSORS = 16, PCI_BUS = 33, MAJOR = 75, MINOR = 76 };
+enum {
+    CLOCK_KHZ = 13,
+    MULTIPROCESSORS = 16,
+    PCI_BUS = 33,
+    MAJOR = 75,
+    MINOR = 76
+};
 
 int cuInit(unsigned flags UNUSED)
 {
