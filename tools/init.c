@@ -38,6 +38,7 @@ static bool choose_settings(const struct cli *cli, struct settings *settings_r, 
 {
     g_autofree char *folder_name = g_filename_display_basename(cli->dir);
 
+    settings_defaults(settings_r);
     if (!url)
         return fail(error, ERROR_INPUT, "give the project's address: --url http://127.0.0.1:8080/");
     if (profile && !g_str_equal(profile, "replay"))
@@ -49,7 +50,6 @@ static bool choose_settings(const struct cli *cli, struct settings *settings_r, 
         NULL,
     };
 
-    settings_defaults(settings_r);
     return assign_all(cli->arena, given, settings_r, error) &&
            assign_all(cli->arena, profile ? replay_profile : NULL, settings_r, error) &&
            assign_all(cli->arena, (const char *const *)assignments, settings_r, error) &&

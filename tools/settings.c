@@ -16,8 +16,8 @@ static const char manual_start[] =
     "and `tender settings` lists the values in force.\n\n"
     "```ini\n[scheduler]\nmin_interval = 30s   # a comment\nmax_request = 64M\n```\n\n"
     "Sizes take K, M, G or T (powers of 1024), and durations s, m, h or d. Letter case makes no\n"
-    "difference. An unknown or repeated setting is an error. In a name, password or socket, `#`\n"
-    "is part of the value.\n\n"
+    "difference. An unknown or repeated setting is an error. Put a value that holds `#` or `;`\n"
+    "in quotes.\n\n"
     "The last column says what a new value takes: `reload` alone; a `restart` of that one "
     "service,\n"
     "which reload does; or `down, up`.\n";

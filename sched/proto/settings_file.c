@@ -4,6 +4,7 @@
 #include "proto/settings_table.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
 #define COMMENT_COLUMNS 78
 
 void settings_defaults(struct settings *settings_r)
@@ -70,14 +71,15 @@ static char *without(const char *pattern, const char *text)
 /* Takes off a trailing comment and a pair of quotes. */
 static const char *bare_value(struct arena *arena, const struct setting *setting, const char *raw)
 {
-    char *value = setting->kind == SETTING_TEXT ? g_strdup(raw) : without("[#;].*", raw);
-    size_t length = strlen(g_strstrip(value));
+    g_autoptr(GRegex) in_quotes =
+        g_regex_new("^\\s*([\"'])(.*)\\1\\s*(?:[#;].*)?$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
 
-    arena_own(arena, value, g_free);
-    if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
-        return value;
-    value[length - 1] = '\0';
-    return value + 1;
+    if (g_regex_match(in_quotes, raw, 0, &match))
+        return arena_own(arena, g_match_info_fetch(match, 2), g_free);
+    char *value =
+        without(setting->kind == SETTING_TEXT ? "(^|[ \t])[#;]([ \t].*|$)" : "[#;].*", raw);
+    return arena_own(arena, g_strstrip(value), g_free);
 }
 
 static bool read_section(struct arena *arena, GKeyFile *file, const char *section, GHashTable *seen,
@@ -100,18 +102,21 @@ static bool read_section(struct arena *arena, GKeyFile *file, const char *sectio
     return true;
 }
 
-static bool parse_file(struct arena *arena, char *text, size_t length, struct settings *settings,
-                       GError **error)
+static bool parse_file(struct arena *arena, const char *text, size_t length,
+                       struct settings *settings, GError **error)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
     if (strlen(text) != length)
         return fail(error, ERROR_INPUT, "it has NUL bytes, as UTF-16 does; save it as UTF-8");
-    /* GKeyFile knows no byte-order mark, lone CR, ';' comment, or comment after a section. */
+    /* GKeyFile knows no byte-order mark, no-break space, lone CR, ';' comment, or comment after
+     * a section. */
+    g_autoptr(GString) spaced = g_string_new(text);
+    g_string_replace(spaced, NO_BREAK_SPACE, " ", 0);
     g_autofree char *plain =
         without("^" BYTE_ORDER_MARK "|^[ \t]*;.*|^[ \t]*\\[.*?\\]\\K[ \t]*[#;].*",
-                g_strdelimit(text, "\r", '\n'));
+                g_strdelimit(spaced->str, "\r", '\n'));
     if (!g_key_file_load_from_data(file, plain, strlen(plain), G_KEY_FILE_KEEP_TRANSLATIONS, error))
         return false;
 
@@ -162,7 +167,7 @@ const char *settings_text(struct arena *arena, const struct settings *settings)
 
     for (const struct setting *setting = setting_table; setting->key; setting++) {
         const char *value = setting_format(setting, arena, settings);
-        const char *quote = g_regex_match_simple("^[\"' ]| $", value, 0, 0) ? "\"" : "";
+        const char *quote = g_regex_match_simple("^[\"' ]| $|[#;]", value, 0, 0) ? "\"" : "";
 
         if (!g_str_equal(section, setting->section))
             g_string_append_printf(text, "\n[%s]\n", section = setting->section);

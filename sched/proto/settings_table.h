@@ -7,7 +7,7 @@
 
 /* The kinds up to SETTING_URL are held as strings. */
 enum setting_kind {
-    SETTING_TEXT, /* the only kind in which '#' and ';' do not start a comment */
+    SETTING_TEXT, /* in which '#' and ';' start a comment only between spaces */
     SETTING_WORDS,
     SETTING_URL,
     SETTING_FLAG,

@@ -31,6 +31,13 @@ struct behaviour {
     int status;
 };
 
+static void fill_memory(size_t bytes)
+{
+    if (mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+             0) == MAP_FAILED)
+        boinc_finish(EXIT_FAILURE);
+}
+
 static struct behaviour read_arguments(int argc, char **argv)
 {
     static const struct option options[] = {
@@ -52,8 +59,7 @@ static struct behaviour read_arguments(int argc, char **argv)
         else if (option == 'e')
             fprintf(stderr, "%s\n", optarg);
         else if (option == 'm')
-            mmap(NULL, (size_t)atoi(optarg) << 20, PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+            fill_memory((size_t)atoi(optarg) << 20);
         behaviour.salt |= option == 'r';
         behaviour.no_output |= option == 'n';
     }

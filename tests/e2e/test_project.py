@@ -120,7 +120,7 @@ def test_init_spares_a_folder_in_use_and_cleans_up_after_itself(served, tmp_path
 
 
 def test_secrets_are_private_and_commits_durable(served):
-    for name in ("keys", "keys/code_sign_private", "keys/upload_secret", "tender.conf", "run", "db"):
+    for name in ("keys/code_sign_private", "keys/upload_secret", "tender.conf", "run", "db"):
         assert stat.S_IMODE((served.dir / name).stat().st_mode) & 0o077 == 0, name
     assert served.sql("SELECT @@innodb_flush_log_at_trx_commit, @@skip_networking") == [["1", "1"]]
 

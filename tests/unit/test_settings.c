@@ -54,6 +54,21 @@ static void test_spellings_agree(void)
     }
 }
 
+static void test_comments_after_free_text(void)
+{
+    static const char *const cases[][2] = {
+        {HEAD "name = Team #1", "Team #1"},
+        {HEAD "name =\xC2\xA0Team  # checked", "Team"},
+        {HEAD "name = \"A # B\" ; checked", "A # B"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Arena) arena = arena_new();
+
+        g_assert_cmpstr(must_read(arena, cases[i][0]).project.name, ==, cases[i][1]);
+    }
+}
+
 static void test_errors_name_the_cause(void)
 {
     static const char *const cases[][2] = {
@@ -146,6 +161,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/settings/spellings-agree", test_spellings_agree);
+    g_test_add_func("/settings/comments-after-free-text", test_comments_after_free_text);
     g_test_add_func("/settings/errors-name-the-cause", test_errors_name_the_cause);
     g_test_add_func("/settings/utf16-is-named", test_utf16_is_named);
     g_test_add_func("/settings/urls-are-normalised", test_urls_are_normalised);
