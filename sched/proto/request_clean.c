@@ -27,8 +27,10 @@ static void replace(struct cleaner *cleaner, const char *from, const char *to, c
     size_t run = (size_t)(from - cleaner->uncopied);
 
     if (cleaner->xml->len + run <= REQUEST_MAX_MARKUP_BYTES) {
-        g_string_append_len(cleaner->xml, cleaner->uncopied, (gssize)run);
-        g_string_append(cleaner->xml, text);
+        if (run)
+            g_string_append_len(cleaner->xml, cleaner->uncopied, (gssize)run);
+        for (; *text; text++)
+            g_string_append_c(cleaner->xml, *text);
     } else if (!cleaner->error) {
         fail(&cleaner->error, ERROR_INPUT,
              "the request holds more than %s apart from stderr and trickles, which is the limit",
@@ -163,6 +165,19 @@ static const char *lift_trickle(struct cleaner *cleaner, const char *contents)
     return close;
 }
 
+/* Most of a request is indents and lines that are not read. Leaving them out halves libxml2's work.
+ */
+static const char *pass_plain_line(struct cleaner *cleaner, struct span name, const char *line_end)
+{
+    const char *tag = name.bytes - 1;
+    const char *next = line_end + 1;
+
+    while (next < cleaner->end && *next == ' ')
+        next++;
+    replace(cleaner, tag < cleaner->uncopied || field_may_exist(name) ? line_end : tag, next, "");
+    return next;
+}
+
 /* Takes the contents of an element if they are not markup. Returns where markup goes on, or NULL
  * if the element does not end. */
 static const char *clean_contents(struct cleaner *cleaner, struct span name, const char *contents)
@@ -179,7 +194,7 @@ static const char *clean_contents(struct cleaner *cleaner, struct span name, con
 
     const char *close = skip_plain(contents, end);
     if (is_close(close, end - 1, name) && close[name.length + 3] == '\n')
-        return close + name.length + 3;
+        return pass_plain_line(cleaner, name, close + name.length + 3);
 
     close = value_line_close(cleaner, name, contents);
     if (close) {

@@ -12,6 +12,7 @@ typedef LIST(struct span) Spans;
  * - Each stderr and trickle is added to spans, and replaced by its position there.
  * - Each byte above 127 becomes the character of that number, as clients' own "&#NNN;" do. So a
  *   value's characters are its bytes, whichever way they came.
- * - It has no attributes, declarations, comments, or entities other than XML's own. */
+ * - It has no attributes, declarations, comments, or entities other than XML's own.
+ * - Some of the elements that are not read are left out. */
 bool request_clean(struct arena *arena, struct span body, GString *xml, Spans *spans,
                    GError **error);

@@ -291,7 +291,8 @@ const struct field request_root = {WRAPPER(REQUEST_ROOT, root_fields)};
 
 static bool has_tag(const struct field *field, struct span tag)
 {
-    return field->tag_length == tag.length && memcmp(field->tag, tag.bytes, tag.length) == 0;
+    return field->tag_length == tag.length && field->tag[0] == tag.bytes[0] &&
+           memcmp(field->tag, tag.bytes, tag.length) == 0;
 }
 
 const struct field *field_child(const struct field *parent, struct span tag)
@@ -300,6 +301,35 @@ const struct field *field_child(const struct field *parent, struct span tag)
         if (has_tag(child, tag))
             return child;
     return NULL;
+}
+
+static bool hashes_in_use[4096];
+
+static size_t hash_of(struct span tag)
+{
+    const guchar *bytes = (const guchar *)tag.bytes;
+    size_t ends = (size_t)bytes[0] * 31 + bytes[tag.length - 1];
+
+    return ((ends * 31 + bytes[tag.length / 2]) * 31 + tag.length) % G_N_ELEMENTS(hashes_in_use);
+}
+
+static void note_hashes(const struct field *field)
+{
+    if (field->tag_length)
+        hashes_in_use[hash_of(span_of(field->tag))] = true;
+    for (const struct field *child = field->children; child && child->tag; child++)
+        note_hashes(child);
+}
+
+bool field_may_exist(struct span tag)
+{
+    static gsize noted;
+
+    if (g_once_init_enter(&noted)) {
+        note_hashes(&request_root);
+        g_once_init_leave(&noted, 1);
+    }
+    return hashes_in_use[hash_of(tag)];
 }
 
 bool field_has_group(const struct field *parent, struct span tag)

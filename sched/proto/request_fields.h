@@ -52,5 +52,8 @@ static inline bool field_is_list(const struct field *field)
 /* The child with this tag, or NULL. */
 const struct field *field_child(const struct field *parent, struct span tag);
 
+/* Quick, and false for most tags that are read nowhere; never false for one that is read. */
+bool field_may_exist(struct span tag);
+
 /* Whether some element with this tag, at any depth below parent, has children that are read. */
 bool field_has_group(const struct field *parent, struct span tag);

@@ -16,12 +16,21 @@ typedef enum verdict end_judge(const char *close, const char *after, const char 
 
 struct span raw_name(const char *at, const char *end)
 {
+    enum {
+        LATER = 1,
+        ANYWHERE
+    };
+    static const char places[256] = {['a' ... 'z'] = ANYWHERE,
+                                     ['A' ... 'Z'] = ANYWHERE,
+                                     ['_'] = ANYWHERE,
+                                     ['0' ... '9'] = LATER,
+                                     ['-'] = LATER,
+                                     ['.'] = LATER};
     const char *stop = at + MIN(end - at, MAX_NAME_BYTES);
     const char *next = at;
 
-    if (next < stop && (g_ascii_isalpha(*next) || *next == '_'))
-        while (next < stop &&
-               (g_ascii_isalnum(*next) || *next == '_' || *next == '-' || *next == '.'))
+    if (next < stop && places[(guchar)*next] == ANYWHERE)
+        while (next < stop && places[(guchar)*next])
             next++;
     return (struct span){at, (size_t)(next - at)};
 }

@@ -9,15 +9,21 @@
 
 #define PROCESSES 4
 #define REPLY_BYTES 3072
+/* Hosts echo the key, so their requests are as long as those that a real server gets. */
+#define KEY_BYTES 526
+#define REPLY_START "<scheduler_reply>\n<code_sign_key>\n"
+#define REPLY_MIDDLE "\n</code_sign_key>\n"
+#define REPLY_END "</scheduler_reply>\n"
 
 static void serve(int listener)
 {
     static char body[65536];
     char reply[REPLY_BYTES + 1];
-    int padding = REPLY_BYTES - (int)strlen("<scheduler_reply>\n</scheduler_reply>\n");
+    int padding = REPLY_BYTES - KEY_BYTES - (int)strlen(REPLY_START REPLY_MIDDLE REPLY_END);
     FCGX_Request request;
 
-    snprintf(reply, sizeof reply, "<scheduler_reply>\n%*s</scheduler_reply>\n", padding, "");
+    snprintf(reply, sizeof reply, REPLY_START "%0*d" REPLY_MIDDLE "%*s" REPLY_END, KEY_BYTES, 0,
+             padding, "");
     FCGX_InitRequest(&request, listener, 0);
     while (FCGX_Accept_r(&request) >= 0) {
         while (FCGX_GetStr(body, sizeof body, request.in) == sizeof body)
