@@ -1,87 +1,213 @@
+/* The half of the loop that acts: which value to send now, and how to get it to the client. */
 #include "policy/budget.h"
 
-#include <limits.h>
+#include "policy/budget_fleet.h"
+#include "policy/budget_learn.h"
+#include "policy/budget_report.h"
+
 #include <math.h>
 
-#define MIN_NCPUS 0.01
+#define ASK_FLEET_EVERY 16 /* requests, for a host that still has nothing of its own */
+#define MIN_CALL_BACK_SECONDS 60
+#define RECHECK_MARGIN 1.1
 
-static void learn(struct visit *visit, const struct result *result)
+/* One version on the visiting host. */
+struct subject {
+    const struct visit *visit;
+    const struct version *version;
+    const struct budget *budget;
+    struct booking booking;
+    int held;          /* tasks */
+    int held_in_trial; /* of those, sent with the value of the next trial */
+};
+
+struct choice {
+    double ncpus;
+    bool measured; /* and not pinned or merely recorded */
+    bool trial;
+};
+
+static struct subject subject_of(const struct visit *visit, const struct version *version,
+                                 const struct budget *budget, struct booking booking)
 {
-    const struct host *host = &visit->request->host;
-    const struct gpu *gpu = host_find_gpu(host, result->task.gpu_type);
-    const struct report *report = result->report;
+    struct subject subject = {visit, version, budget, booking, 0, 0};
+    bool count_trial = booking.uptake == UPTAKE_PER_JOB && budget->trial.samples;
 
-    if (!gpu || result->outcome != OUTCOME_SUCCESS || !report || report->elapsed_seconds <= 0 ||
-        report->elapsed_seconds < visit->catalog->settings.budget.min_task_seconds)
-        return;
-    struct host_version *record = visit_version(visit, result->task.version_id);
-    double load =
-        CLAMP(report->cpu_seconds / report->elapsed_seconds, MIN_NCPUS, MAX(host->cpus, 1));
-
-    record->budget.load = record->budget.load > 0 ? (record->budget.load + load) / 2 : load;
-    record->changed = true;
-    *LIST_ADD(visit->arena, visit->new_votes) =
-        (struct budget_vote){record->version_id, gpu->model,          host->os_name,
-                             visit->account.id,  record->budget.load, record->budget.load};
+    LIST_EACH (task, visit->tasks) {
+        if (task->version_id != version->id)
+            continue;
+        subject.held++;
+        subject.held_in_trial +=
+            count_trial && booking_cores(&booking, task->avg_ncpus) == budget->trial.cores;
+    }
+    return subject;
 }
 
-void budget_observe(struct visit *visit)
+/* The tasks that the next trial touches, with those that run across its two ends. */
+static int trial_tasks(const struct subject *subject)
 {
-    LIST_EACH (result, visit->results)
-        learn(visit, result);
+    const struct booking *booking = &subject->booking;
+
+    return subject->budget->trial.samples + 2 * booking_unsure_results(booking, subject->held);
 }
 
-static double starting_ncpus(struct visit *visit, const struct offer *offer)
+static bool trial_is_due(const struct subject *subject)
 {
-    BudgetVotes votes = visit->votes.read(visit->votes.context, visit->arena, offer->version->id,
-                                          offer->usage.gpu->model, visit->request->host.os_name);
-    double sum = 0;
+    const struct budget *budget = subject->budget;
+    const struct budget_trial *trial = &budget->trial;
 
-    LIST_EACH (vote, votes)
-        sum += vote->load;
-    return votes.count ? sum / (double)votes.count : offer->usage.avg_ncpus;
+    if (!trial->samples || budget->client.overridden || budget->stale ||
+        booking_reach(&subject->booking, budget->load, trial->cores) != trial->cores)
+        return false;
+    if (subject->held_in_trial && !trial->tasks_to_send)
+        return false;
+    if (!budget->settled || trial->rechecking)
+        return true;
+    return trial->credit_seconds >=
+           RECHECK_MARGIN * trial_tasks(subject) * budget->task_seconds * trial->slowdown;
+}
+
+static struct choice choose(const struct subject *subject)
+{
+    const struct budget *budget = subject->budget;
+    const struct booking *booking = &subject->booking;
+    double fixed = budget_pin(subject->version, budget);
+
+    if (fixed <= 0 && subject->visit->catalog->settings.budget.mode == BUDGET_RECORD)
+        fixed = budget->class_ncpus;
+    if (fixed > 0)
+        return (struct choice){.ncpus = fmin(fixed, booking->safe_ncpus)};
+    if (budget->load <= 0)
+        return (struct choice){.ncpus = booking_ncpus(booking, budget->class_ncpus, 0)};
+
+    bool trial = trial_is_due(subject);
+    return (struct choice){
+        booking_ncpus(booking, budget->load, trial ? budget->trial.cores : budget->cores), true,
+        trial};
+}
+
+/* A value that applies to the whole queue lasts until the next request, which may be a day off. */
+static void call_back_after_trial(struct visit *visit, const struct subject *subject)
+{
+    const struct budget *budget = subject->budget;
+    double rounds = ceil((double)(budget->trial.samples + budget->client.unsure_results) /
+                         subject->booking.tasks);
+    double delay = fmax(
+        (rounds + 0.25) * budget->task_seconds * budget->trial.slowdown,
+        fmax(MIN_CALL_BACK_SECONDS, 2 * visit->catalog->settings.scheduler.min_interval_seconds));
+
+    if (visit->reply.next_rpc_delay <= 0 || delay < visit->reply.next_rpc_delay)
+        visit->reply.next_rpc_delay = ceil(delay);
+}
+
+/* Returns the most tasks to send. */
+static int run_trial(struct visit *visit, const struct subject *subject, struct budget *budget)
+{
+    const struct booking *booking = &subject->booking;
+
+    budget->trial.rechecking = budget->settled;
+    if (booking->uptake == UPTAKE_PER_JOB) {
+        if (!budget->trial.tasks_to_send)
+            budget->trial.tasks_to_send = trial_tasks(subject);
+        return MAX(budget->trial.tasks_to_send, booking->tasks - subject->held);
+    }
+    call_back_after_trial(visit, subject);
+    /* A client that holds little comes back sooner, which matters if its tasks may be starved. */
+    return budget->trial.cores < budget->cores ? MAX(budget->trial.samples, 2 * booking->tasks)
+                                               : INT_MAX;
+}
+
+/* Notes what the client's copy will hold after this reply, and sets per_job. */
+static void deliver(const struct subject *subject, struct budget_client *client,
+                    struct offer *offer)
+{
+    const struct booking *booking = &subject->booking;
+    const struct client_version *echo = visit_echo(subject->visit, subject->version);
+    const struct usage *usage = &offer->usage;
+
+    if (echo && client->sent_ncpus <= 0) {
+        client->sent_ncpus = client->echoed_ncpus = fmin(echo->avg_ncpus, BUDGET_MAX_CORES);
+        client->sent_gpus = echo->gpus;
+    }
+    if (booking->uptake == UPTAKE_PER_JOB) {
+        /* They would defeat an app_config.xml, and none can be noticed before the first echo. */
+        offer->per_job = client->sent_ncpus > 0 && !client->overridden;
+        if (echo)
+            return;
+    } else if (!client->overridden && booking_cores(booking, usage->avg_ncpus) !=
+                                          booking_cores(booking, client->sent_ncpus)) {
+        client->unsure_results = booking_unsure_results(booking, subject->held);
+    }
+    client->sent_ncpus = usage->avg_ncpus;
+    client->sent_gpus = usage->gpus;
+}
+
+/* Brings the budget up to date with what may have changed since the last result. */
+static void prepare(struct visit *visit, const struct offer *offer, const struct booking *booking,
+                    struct budget *budget)
+{
+    budget->class_ncpus = offer->usage.avg_ncpus;
+    budget->class_pinned = offer->usage.ncpus_pinned;
+    if (budget->stale || budget->client.tasks != booking->tasks)
+        budget_conclude(visit, offer->version, booking, budget);
+    if (!budget->sample_count && budget_pin(offer->version, budget) <= 0 &&
+        (budget->origin == ORIGIN_NONE ||
+         (budget->load <= 0 && visit->request->rpc_seqno % ASK_FLEET_EVERY == 0)))
+        budget_start(visit, offer->version, booking, budget);
+    budget->ncpus = booking_ncpus(booking, budget->load > 0 ? budget->load : budget->class_ncpus,
+                                  budget->cores);
 }
 
 int budget_offer(struct visit *visit, struct offer *offer)
 {
-    const struct version *version = offer->version;
-    const struct host_version *record = visit_find_version(visit, version->id);
-    struct usage *usage = &offer->usage;
+    struct host_version *record = visit_version(visit, offer->version->id);
+    struct budget *budget = &record->budget;
+    struct booking booking = booking_of(visit, offer->version, offer->usage.gpu, offer->usage.gpus);
 
-    if (version->pinned_ncpus > 0)
-        usage->avg_ncpus = version->pinned_ncpus;
-    if (version->pinned_ncpus > 0 || usage->ncpus_pinned ||
-        visit->catalog->settings.budget.mode == BUDGET_RECORD)
-        return INT_MAX;
-    double ncpus =
-        record && record->budget.load > 0 ? record->budget.load : starting_ncpus(visit, offer);
+    prepare(visit, offer, &booking, budget);
+    struct subject subject = subject_of(visit, offer->version, budget, booking);
+    struct choice choice = choose(&subject);
 
-    usage->avg_ncpus =
-        CLAMP(ncpus, version->min_ncpus, version->max_ncpus > 0 ? version->max_ncpus : INFINITY);
+    offer->usage.avg_ncpus = choice.ncpus;
+    deliver(&subject, &budget->client, offer);
+    record->changed = true;
+    if (choice.trial)
+        return run_trial(visit, &subject, budget);
+    if (choice.measured)
+        budget_tell(visit, offer->version, &booking, budget);
     return INT_MAX;
 }
 
-void budget_mark_task(struct visit *visit G_GNUC_UNUSED, const struct offer *offer G_GNUC_UNUSED,
-                      struct task *task)
+/* The mark is 1 if the job carried its own figures. */
+void budget_mark_task(struct visit *visit, const struct offer *offer, struct task *task)
 {
-    task->budget_mark = 0;
+    struct host_version *record = visit_find_version(visit, offer->version->id);
+
+    task->budget_mark = offer->per_job;
+    if (record && record->budget.trial.tasks_to_send)
+        record->budget.trial.tasks_to_send--;
 }
 
-bool budget_wants_update(const struct visit *visit G_GNUC_UNUSED,
-                         const struct version *version G_GNUC_UNUSED)
+bool budget_wants_update(const struct visit *visit, const struct version *version)
 {
-    return false;
-}
+    const struct host_version *record = visit_find_version(visit, version->id);
+    const struct task *held = NULL;
 
-bool budget_forget(struct budget *budget, int64_t task_id G_GNUC_UNUSED)
-{
-    bool knew = budget->load > 0;
+    if (!record || record->budget.client.sent_ncpus <= 0 || record->budget.client.overridden ||
+        booking_uptake(&visit->request->host) == UPTAKE_PER_JOB)
+        return false;
+    LIST_EACH (task, visit->tasks)
+        if (task->version_id == version->id)
+            held = task;
+    const struct gpu *gpu = held ? host_find_gpu(&visit->request->host, held->gpu_type) : NULL;
+    if (!gpu)
+        return false;
 
-    budget->load = 0;
-    return knew;
-}
+    const struct budget *budget = &record->budget;
+    struct subject subject =
+        subject_of(visit, version, budget, booking_of(visit, version, gpu, held->gpus));
+    struct choice choice = choose(&subject);
 
-void budget_explain(const struct budget *budget, GString *text)
-{
-    g_string_append_printf(text, "measured load: %.2f CPUs\n", budget->load);
+    /* Each reply of a trial renews the call back, which the client would otherwise forget. */
+    return choice.trial || budget->stale || !booking_same(choice.ncpus, budget->client.sent_ncpus);
 }

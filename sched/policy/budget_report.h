@@ -1,0 +1,37 @@
+/* A budget in words and figures, for the volunteer and the admin. */
+#pragma once
+
+#include "policy/budget_booking.h"
+
+enum waiting {
+    WAITING_UNKNOWN,
+    WAITING_BLOCKS, /* sleeps until the GPU is done */
+    WAITING_SPINS,  /* burns a core; so does one that yields, until it is seen without a free one */
+    WAITING_YIELDS, /* burns a free core, and gets almost nothing of a busy one */
+};
+
+struct budget_summary {
+    enum waiting waiting;
+    /* The speed-up from a reserve, as a fraction: of the one in use over the best level below it,
+     * or else of the next one up. NAN until both have been measured. */
+    double gain;
+    int cores; /* with which that gain is had */
+};
+
+struct budget_summary budget_summarise(const struct budget *budget);
+
+/* "block", "spin" or "yield"; NULL if unknown. */
+const char *budget_waiting_name(enum waiting waiting);
+
+/* "starting", "learning", "settled", "rechecking" or "app_config.xml". */
+const char *budget_state_name(const struct budget *budget);
+
+/* The value that the admin, or else the plan class, has pinned; 0 for none. */
+double budget_pin(const struct version *version, const struct budget *budget);
+
+/* Whether a pinned value and a measured one would make the client act much differently. */
+bool budget_disagrees(double pinned_ncpus, double measured_ncpus);
+
+/* Gives the volunteer one line, if there is news since the last. */
+void budget_tell(struct visit *visit, const struct version *version, const struct booking *booking,
+                 struct budget *budget);
