@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-#define BUDGET_MAX_SAMPLES 48
+#define BUDGET_MAX_SAMPLES 64
 
 /* One good task. The units are in policy/budget_evidence.c. */
 struct budget_sample {

@@ -48,7 +48,10 @@ static int trial_tasks(const struct subject *subject)
 {
     const struct booking *booking = &subject->booking;
 
-    return subject->budget->trial.samples + 2 * booking_unsure_results(booking, subject->held);
+    int ends = 2 * booking_unsure_results(booking, subject->held);
+
+    /* Tasks that run side by side end out of order, which blurs the ends of a run of jobs. */
+    return subject->budget->trial.samples + (booking->uptake == UPTAKE_PER_JOB ? 2 * ends : ends);
 }
 
 static bool trial_is_due(const struct subject *subject)

@@ -4,10 +4,12 @@
 
 #define TIME_SCALE 512.0
 #define LOAD_SCALE 1000.0
-#define MAX_OF_ONE_LEVEL 24
+#define MAX_OF_ONE_LEVEL 28
 #define ASSUMED_NOISE 0.03 /* counts as one sample, so that two equal times prove little */
 #define WHOLE_CORE_ERROR 0.05
 #define FIRM_SAMPLES 3
+#define FAR_FASTER 0.2
+#define LOAD_FLOOR 0.2 /* keeps the wobble of tiny loads from looking like a large ratio */
 
 struct budget_sample evidence_sample(int64_t task_id, int cores, double seconds_per_fpop,
                                      double load)
@@ -104,7 +106,7 @@ struct trimmed {
 /* Sorts the values, by insertion: for so few, qsort's calls would cost several times as much. */
 static struct trimmed trim(int *values, int count)
 {
-    int cut = count / 6, kept = count - 2 * cut;
+    int cut = count / 10, kept = count - 2 * cut;
     double kept_sum = 0, sum = 0, squares = 0;
 
     for (int i = 1; i < count; i++) {
@@ -138,10 +140,7 @@ static int next_cores(const struct budget *budget, int above)
 
 void evidence_gather(const struct budget *budget, struct evidence *evidence_r)
 {
-    double squares = ASSUMED_NOISE * ASSUMED_NOISE;
-
     evidence_r->count = 0;
-    evidence_r->freedom = 1;
     for (int cores = next_cores(budget, -1); cores < INT_MAX; cores = next_cores(budget, cores)) {
         struct series series;
 
@@ -156,11 +155,10 @@ void evidence_gather(const struct budget *budget, struct evidence *evidence_r)
             .newest = series.index[series.count - 1],
             .time = time.mean / TIME_SCALE,
             .load = trim(series.loads, series.count).mean / LOAD_SCALE,
+            .squares = time.squares / (TIME_SCALE * TIME_SCALE),
+            .freedom = time.freedom,
         };
-        squares += time.squares / (TIME_SCALE * TIME_SCALE);
-        evidence_r->freedom += time.freedom;
     }
-    evidence_r->noise = sqrt(squares / evidence_r->freedom);
 }
 
 const struct level *evidence_level(const struct evidence *evidence, int cores)
@@ -172,20 +170,22 @@ const struct level *evidence_level(const struct evidence *evidence, int cores)
 }
 
 /* Each level's load is a lower bound, so the highest counts. But a sample or two from a level that
- * has been left behind would never be put right, and do not outweigh firm ones with more cores. */
+ * has been left behind would never be put right, and do not outweigh firm ones with more cores,
+ * unless they ran far faster. */
 double evidence_load(const struct evidence *evidence)
 {
     double load = 0;
-    bool firm_above = false;
+    const struct level *firm = NULL;
 
     if (!evidence->count)
         return 0;
     for (int i = evidence->count - 1; i >= 0; i--) {
-        bool firm = evidence->levels[i].count >= FIRM_SAMPLES;
+        const struct level *level = &evidence->levels[i];
 
-        if (firm || !firm_above)
-            load = fmax(load, evidence->levels[i].load);
-        firm_above = firm_above || firm;
+        if (level->count >= FIRM_SAMPLES)
+            firm = level;
+        if (!firm || firm == level || level->time < firm->time - FAR_FASTER)
+            load = fmax(load, level->load);
     }
     if (load > 0.5 && fabs(load - round(load)) <= WHOLE_CORE_ERROR + 1e-9)
         return round(load);
@@ -202,32 +202,40 @@ bool evidence_loads_differ(double a, double b)
     return fabs(a - b) > load_error(fmax(a, b));
 }
 
+static double pooled_noise(const struct level *a, const struct level *b)
+{
+    return sqrt((ASSUMED_NOISE * ASSUMED_NOISE + a->squares + b->squares) /
+                (1 + a->freedom + b->freedom));
+}
+
 /* A feeder that blocks spends the same CPU time on a job however long it waits for a core. Its load
  * then falls just as its run time rises, and unlike run time, load does not vary with a job's
  * hidden size. Other feeders do otherwise, so the ratio of loads is only a prior: as wide as it is
  * large, and dropped if the times contradict it. */
-struct gain evidence_gain(const struct evidence *evidence, const struct level *fewer,
-                          const struct level *more, double doubt)
+struct gain evidence_gain(const struct level *fewer, const struct level *more, double doubt)
 {
-    double timed = fewer->time - more->time;
-    double timed_variance =
-        evidence->noise * evidence->noise * (1.0 / fewer->count + 1.0 / more->count);
-    double prior = log(fmax(more->load, 1 / LOAD_SCALE) / fmax(fewer->load, 1 / LOAD_SCALE));
+    double timed = fewer->time - more->time, noise = pooled_noise(fewer, more);
+    int freedom = 1 + fewer->freedom + more->freedom;
+    double timed_variance = noise * noise * (1.0 / fewer->count + 1.0 / more->count);
+    double prior = log((more->load + LOAD_FLOOR) / (fewer->load + LOAD_FLOOR));
     double prior_variance = (doubt + fabs(prior)) * (doubt + fabs(prior));
     double variance = timed_variance + prior_variance;
-    double weight = fabs(timed - prior) > 3 * sqrt(variance) ? 1 : prior_variance / variance;
+    double weight =
+        fabs(timed - prior) > (3 + 6.0 / freedom) * sqrt(variance) ? 1 : prior_variance / variance;
 
-    return (struct gain){prior + weight * (timed - prior), sqrt(weight * timed_variance)};
+    return (struct gain){prior + weight * (timed - prior), sqrt(weight * timed_variance), noise,
+                         freedom};
 }
 
-bool evidence_surprises(const struct evidence *evidence, struct budget_sample sample)
+bool evidence_surprises(const struct evidence *evidence, int current, struct budget_sample sample)
 {
     const struct level *level = evidence_level(evidence, sample.cores);
+    const struct level *in_use = evidence_level(evidence, current);
 
-    if (!level)
+    if (!level || !in_use)
         return false;
     double faster = level->time - sample.log_time / TIME_SCALE;
-    double error = evidence->noise * sqrt(1 + 1.0 / level->count);
+    double error = pooled_noise(level, in_use) * sqrt(1 + 1.0 / level->count);
     double load = sample.load / LOAD_SCALE;
 
     return faster > fmax(3 * error, ASSUMED_NOISE) ||

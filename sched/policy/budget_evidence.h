@@ -9,18 +9,20 @@ struct level {
     int cores, count;
     int newest;        /* the index of its last sample */
     double time, load; /* trimmed means */
+    double squares;    /* about freedom times the variance of one time */
+    int freedom;
 };
 
 struct evidence {
     int count;
     struct level levels[BUDGET_MAX_SAMPLES]; /* by cores, rising */
-    double noise; /* the standard deviation of one task's time, hidden job size included */
-    int freedom;  /* the degrees of freedom behind that */
 };
 
 /* How much faster tasks run with more cores, and its standard error. */
 struct gain {
     double mean, error;
+    double noise; /* the standard deviation of one task's time, hidden job size included */
+    int freedom;  /* the degrees of freedom behind that */
 };
 
 struct budget_sample evidence_sample(int64_t task_id, int cores, double seconds_per_fpop,
@@ -44,11 +46,11 @@ double evidence_load(const struct evidence *evidence);
 bool evidence_loads_differ(double a, double b);
 
 /* doubt is how far the gain may plausibly be from 0 when the two loads are equal. */
-struct gain evidence_gain(const struct evidence *evidence, const struct level *fewer,
-                          const struct level *more, double doubt);
+struct gain evidence_gain(const struct level *fewer, const struct level *more, double doubt);
 
-/* Whether this sample is unlike the earlier ones of its level, and better than they were. */
-bool evidence_surprises(const struct evidence *evidence, struct budget_sample sample);
+/* Whether this sample is unlike the earlier ones of its level, and better than they were.
+ * current is the level in use, which knows the noise best. */
+bool evidence_surprises(const struct evidence *evidence, int current, struct budget_sample sample);
 
 /* Whether the newest samples of a level break with its earlier ones: in load, or in time in one of
  * the directions asked for. If so, all samples from before the break are removed. */

@@ -89,7 +89,7 @@ static void account_for(struct budget *budget, const struct settings *settings, 
     if (!usual && !good)
         trial->rechecking = false;
     if (!usual && !budget->settled)
-        trial->effort += good ? 0.5 / budget->client.tasks : EFFORT_OF_FAILURE;
+        trial->effort += good ? 1.0 / budget->client.tasks : EFFORT_OF_FAILURE;
 }
 
 static void take_sample(struct budget *budget, struct budget_sample sample, int current)
@@ -101,14 +101,15 @@ static void take_sample(struct budget *budget, struct budget_sample sample, int 
 
         budget->trial.rechecking = false;
         evidence_gather(budget, &evidence);
-        if (evidence_surprises(&evidence, sample)) {
+        if (evidence_surprises(&evidence, current, sample)) {
             evidence_remove_level(budget, sample.cores);
             budget_relearn(budget);
         }
     }
     evidence_add(budget, sample);
     /* On a settled host, only tasks that slow down with no reserve can call for another choice. */
-    if (evidence_cut_at_break(budget, sample.cores, !budget->settled || !budget->cores,
+    if (sample.cores == current &&
+        evidence_cut_at_break(budget, sample.cores, !budget->settled || !budget->cores,
                               !budget->settled))
         budget_relearn(budget);
 }

@@ -34,8 +34,10 @@ static struct budget_summary summarise(const struct budget *budget, const struct
     for (int i = 1; i < more; i++)
         if (evidence->levels[i].time < fewer->time)
             fewer = &evidence->levels[i];
-    summary.gain =
-        expm1(evidence_gain(evidence, fewer, &evidence->levels[more], BUDGET_DOUBT).mean);
+    struct gain gain = evidence_gain(fewer, &evidence->levels[more], BUDGET_DOUBT);
+
+    summary.gain = expm1(gain.mean);
+    summary.error = gain.error;
     summary.cores = evidence->levels[more].cores;
     return summary;
 }
@@ -162,9 +164,9 @@ static void explain_samples(const struct budget *budget, GString *text)
             exp(level->time - evidence.levels[0].time));
     }
     if (!isnan(summary.gain))
-        g_string_append_printf(text, "gain from %d core%s: %+.1f%%; single tasks vary by %.0f%%\n",
+        g_string_append_printf(text, "gain from %d core%s: %+.1f%%, give or take %.1f\n",
                                summary.cores, plural(summary.cores), summary.gain * 100,
-                               evidence.noise * 100);
+                               summary.error * 100);
 }
 
 void budget_explain(const struct budget *budget, GString *text)

@@ -14,7 +14,7 @@ struct budget_summary {
     enum waiting waiting;
     /* The speed-up from a reserve, as a fraction: of the one in use over the best level below it,
      * or else of the next one up. NAN until both have been measured. */
-    double gain;
+    double gain, error;
     int cores; /* with which that gain is had */
 };
 

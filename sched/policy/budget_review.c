@@ -7,9 +7,10 @@
 
 #include <math.h>
 
-#define HALF_SAMPLES 6
-#define FULL_SAMPLES 14
-#define MAX_EFFORT 40
+#define FEW_SAMPLES 6
+#define HALF_SAMPLES 14
+#define FULL_SAMPLES 28
+#define MAX_EFFORT 60
 #define SURPLUS_DOUBT 0.015 /* in place of BUDGET_DOUBT, for cores beyond the load */
 #define PRECISE 0.025       /* a gain with a larger error than this is given the benefit of it */
 #define STRAIN_OF_RELEARNING 300
@@ -35,6 +36,15 @@ enum verdict {
     VERDICT_CLOSE_FEWER,
 };
 
+/* How many standard errors make a margin clear: a triangular test, which asks much of the first
+ * samples and less as they run out. Few degrees of freedom widen it, as in Student's t. */
+static double clear_errors(int samples, int freedom)
+{
+    double share = MIN(samples, FULL_SAMPLES) / (FULL_SAMPLES + 6.0);
+
+    return fmin(3, 1.8 * (1 - share) / sqrt(share)) * (1 + 1.0 / freedom);
+}
+
 static enum verdict judge(const struct ladder *ladder, int fewer_cores, int more_cores)
 {
     const struct evidence *evidence = &ladder->evidence;
@@ -45,15 +55,16 @@ static enum verdict judge(const struct ladder *ladder, int fewer_cores, int more
         return VERDICT_OPEN;
     /* Cores beyond the load seldom help, so they must prove that they do. */
     bool surplus = more_cores > ladder->whole && fewer_cores >= ladder->whole;
-    struct gain gain = evidence_gain(evidence, fewer, more, surplus ? SURPLUS_DOUBT : BUDGET_DOUBT);
+    struct gain gain = evidence_gain(fewer, more, surplus ? SURPLUS_DOUBT : BUDGET_DOUBT);
     double margin = gain.mean - ladder->min_gain;
-    double clear = (2 + 2.0 / evidence->freedom) * gain.error; /* near Student's t */
     int least = MIN(fewer->count, more->count);
-    bool enough = least >= 2 && MAX(fewer->count, more->count) >= HALF_SAMPLES;
+    double clear = clear_errors(least, gain.freedom) * gain.error;
+    bool enough = least >= 2 && MAX(fewer->count, more->count) >= FEW_SAMPLES;
 
     if (margin > clear)
         return enough ? VERDICT_MORE : VERDICT_LIKELY_MORE;
-    if (enough && margin < (surplus ? 0 : -clear))
+    if (surplus ? margin < 0 && (enough || !evidence_loads_differ(fewer->load, more->load))
+                : enough && margin < -clear)
         return VERDICT_FEWER;
     if (least < FULL_SAMPLES)
         return VERDICT_OPEN;
@@ -64,6 +75,10 @@ static enum verdict judge(const struct ladder *ladder, int fewer_cores, int more
 
 static bool is_open(const struct ladder *ladder, int rung)
 {
+    /* Cores beyond the load that add nothing to the load's own need no second comparison. */
+    if (ladder->current < ladder->whole && rung > ladder->whole &&
+        judge(ladder, ladder->whole, rung) == VERDICT_FEWER)
+        return false;
     return rung != ladder->current && judge(ladder, MIN(rung, ladder->current),
                                             MAX(rung, ladder->current)) <= VERDICT_LIKELY_MORE;
 }
@@ -86,19 +101,31 @@ static void add_rung(struct ladder *ladder, int cores)
     ladder->rungs[place] = rung;
 }
 
-/* Whether tasks may be starved even with these cores, so that their load is only a lower bound:
- * they use nearly all of them, or a fair part and more or less than with fewer. Threads that wait
- * for each other can leave much of a core unused and still need another. */
-static bool may_be_starved(const struct ladder *ladder, int cores)
+static int samples_at(const struct ladder *ladder, int cores)
 {
     const struct level *level = evidence_level(&ladder->evidence, cores);
 
-    if (!level)
-        return false;
-    double use = level->load * ladder->booking->tasks / MAX(cores, 1);
+    return level ? level->count : 0;
+}
 
-    return use > 0.85 || (use > 0.2 && level > ladder->evidence.levels &&
-                          evidence_loads_differ(level->load, level[-1].load));
+/* Whether tasks may be starved even with these cores, so that their load is only a lower bound.
+ * Threads that wait for each other can leave much of a core unused and still need another. So it is
+ * suspected at once if tasks use nearly all the cores, or if their load differs from that with
+ * fewer; and of any sizeable load a little later, for one step beyond it or for as long as more
+ * cores help. */
+static bool may_be_starved(const struct ladder *ladder, int cores)
+{
+    const struct level *level = evidence_level(&ladder->evidence, cores);
+    double use = level ? level->load * ladder->booking->tasks / MAX(cores, 1) : 0;
+
+    if (use < 0.2)
+        return false;
+    if (use > 0.85 ||
+        (level > ladder->evidence.levels && evidence_loads_differ(level->load, level[-1].load)))
+        return true;
+    return use > 0.35 &&
+           (cores == ladder->current || cores < ladder->whole + ladder->booking->tasks) &&
+           samples_at(ladder, ladder->current) >= FEW_SAMPLES;
 }
 
 static void build_rungs(struct ladder *ladder)
@@ -160,13 +187,6 @@ static int best_rung(const struct ladder *ladder, bool close_counts)
     return best;
 }
 
-static int samples_at(const struct ladder *ladder, int cores)
-{
-    const struct level *level = evidence_level(&ladder->evidence, cores);
-
-    return level ? level->count : 0;
-}
-
 static void set_trial(struct budget *budget, const struct ladder *ladder, int cores, int samples)
 {
     const struct level *level = evidence_level(&ladder->evidence, cores);
@@ -183,6 +203,8 @@ static void set_trial(struct budget *budget, const struct ladder *ladder, int co
  * while the one in use catches up, so that the two see the same mix of jobs. */
 static bool plan_learning(struct budget *budget, const struct ladder *ladder)
 {
+    static const int stages[] = {FEW_SAMPLES, HALF_SAMPLES, (HALF_SAMPLES + FULL_SAMPLES) / 2,
+                                 FULL_SAMPLES};
     int rival = -1;
 
     for (int i = 0; i < ladder->count; i++) {
@@ -195,13 +217,28 @@ static bool plan_learning(struct budget *budget, const struct ladder *ladder)
     if (rival < 0)
         return false;
     int own = samples_at(ladder, ladder->current), has = samples_at(ladder, rival);
-    int target = own >= FULL_SAMPLES   ? FULL_SAMPLES
-                 : own >= HALF_SAMPLES ? HALF_SAMPLES
-                                       : budget->sample_count >= 2;
+    int target = budget->sample_count >= 2;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(stages) && own >= stages[i]; i++)
+        target = stages[i];
 
     /* A run at most triples a rung's samples, in case it is a very slow one. */
     set_trial(budget, ladder, rival, CLAMP(target - has, 0, MAX(1, 2 * has)));
     return true;
+}
+
+static bool go_on_learning(struct budget *budget, struct ladder *ladder)
+{
+    if (budget->trial.effort >= MAX_EFFORT)
+        return false;
+    if (plan_learning(budget, ladder))
+        return true;
+    add_rung_between(ladder);
+    if (plan_learning(budget, ladder))
+        return true;
+    /* Later samples of the rung in use may yet reopen what its first few closed. */
+    set_trial(budget, ladder, 0, 0);
+    return samples_at(ladder, ladder->current) < HALF_SAMPLES;
 }
 
 /* A recheck asks whether a reserve is still needed or, if there is none, whether one is needed
@@ -256,11 +293,7 @@ void budget_review(struct budget *budget, const struct booking *booking, double 
     build_rungs(&ladder);
     ladder.current = best_rung(&ladder, !budget->settled);
 
-    if (!budget->settled && budget->trial.effort < MAX_EFFORT && !plan_learning(budget, &ladder)) {
-        add_rung_between(&ladder);
-        budget->settled = !plan_learning(budget, &ladder);
-    }
-    budget->settled = budget->settled || budget->trial.effort >= MAX_EFFORT;
+    budget->settled = budget->settled || !go_on_learning(budget, &ladder);
     if (budget->settled)
         plan_recheck(budget, &ladder);
     budget->cores = ladder.current > ladder.base ? ladder.current : 0;
