@@ -9,7 +9,7 @@ LIBRARIES := glib-2.0 gio-2.0 libxml-2.0 libmariadb libcrypto jansson fcgi
 # Expanded on first use, so that `make test` can install pkg-config and the libraries first.
 LIB_CFLAGS = $(eval LIB_CFLAGS := \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIB_CFLAGS)
-LIBS = $(eval LIBS := $(shell pkg-config --libs $(LIBRARIES)) -lm)$(LIBS)
+LIBS = $(eval LIBS := $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lm)$(LIBS)
 
 LANGUAGE  = -std=c17 -D_GNU_SOURCE -pthread -Isched -I. $(LIB_CFLAGS)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla

@@ -23,6 +23,8 @@ struct assignment {
     struct task task;
     const struct offer *offer;
     struct job_text text;
+    int64_t queue_id; /* from which it was claimed; 0 for a lost task that is sent again */
+    bool first_copy;  /* that queue is a QUEUE_FRESH one */
     /* As the client is to see them, which for an anonymous platform is scaled to its flops. */
     double fpops_estimate, fpops_bound, memory_bytes, disk_bytes;
 };

@@ -1,5 +1,13 @@
 #include "model/visit.h"
 
+void host_version_touch(struct host_version *record, int64_t now)
+{
+    if (record->day != now / DAY)
+        record->sent_today = 0;
+    record->day = now / DAY;
+    record->changed = true;
+}
+
 struct host_version *visit_find_version(const struct visit *visit, int64_t version_id)
 {
     LIST_EACH (record, visit->versions)

@@ -7,17 +7,22 @@
 #include "model/refusal.h"
 #include "model/reply.h"
 
+#define TRICKLE_MAX_BYTES (4 << 20)
+
 /* What a host's results have shown about one app version. */
 struct host_version {
     int64_t version_id;
     int samples;             /* successes behind the next two */
     double seconds_per_fpop; /* a moving average */
     int streak;              /* successes in a row, or failures in a row if negative */
-    int64_t day;             /* on which sent_today were sent */
+    int64_t day;             /* on which it was last sent or reported */
     int sent_today;
     struct budget budget; /* all zeroes if nothing is known */
     bool changed;         /* and so to be stored */
 };
+
+/* Marks the record as changed, and starts a new day's count if need be. */
+void host_version_touch(struct host_version *record, int64_t now);
 
 /* One account's say in the figure from which similar hosts start. */
 struct budget_vote {

@@ -94,7 +94,7 @@ void standings_sort(struct standings *standings)
     g_ptr_array_sort(standings->order, compare_standings);
 }
 
-/* Started jobs before fresh ones; large before small, as fewer hosts can take them. */
+/* The sort is stable, so lanes that tie stay oldest first. */
 static int compare_lanes(const void *left, const void *right)
 {
     const struct lane_key *a = &(*(struct lane *const *)left)->key;
@@ -102,9 +102,7 @@ static int compare_lanes(const void *left, const void *right)
 
     if (a->priority != b->priority)
         return a->priority > b->priority ? -1 : 1;
-    if (a->kind != b->kind)
-        return a->kind > b->kind ? -1 : 1;
-    return (a->size_class < b->size_class) - (a->size_class > b->size_class);
+    return (a->kind < b->kind) - (a->kind > b->kind);
 }
 
 void standings_set_lanes(struct standings *standings, struct lane *const *lanes, size_t count)

@@ -1,0 +1,217 @@
+/* What requests write. */
+#include "db/visit.h"
+
+#include "db/host_version.h"
+#include "db/sql.h"
+#include "db/task.h"
+
+#include <math.h>
+
+/* Stands for the memory or disk of a host that did not say. */
+#define UNLIMITED_BYTES 1e18
+
+#define EACH_ASSIGNMENT(assignment, visits)                                                        \
+    LIST_EACH (holder, *(visits))                                                                  \
+        LIST_EACH (assignment, (*holder)->reply.assignments)
+
+static bool is_new(const struct assignment *assignment)
+{
+    return assignment->queue_id != 0;
+}
+
+static bool is_new_replica(const struct assignment *assignment)
+{
+    return is_new(assignment) && assignment->offer->version->app->quorum > 1;
+}
+
+/* Completes the statement that was just listed with the claimed rows of `ready`. */
+static size_t list_claims(struct db *db, const Visits *visits)
+{
+    size_t count = 0;
+
+    EACH_ASSIGNMENT (assignment, visits) {
+        if (is_new(assignment)) {
+            sql_item(db, "queue_id=%ld AND task_id=%ld", assignment->queue_id, assignment->task.id);
+            count++;
+        }
+    }
+    return count;
+}
+
+static void store_assignments(struct db *db, const Visits *visits)
+{
+    g_autoptr(GPtrArray) issued = g_ptr_array_new();
+
+    sql_list(db, "DELETE ready FROM ready FORCE INDEX (PRIMARY) WHERE { OR }");
+    sql_expect(db, list_claims(db, visits));
+
+    sql_list(db, "INSERT INTO replica VALUES {,}");
+    EACH_ASSIGNMENT (assignment, visits)
+        if (is_new_replica(assignment))
+            sql_item(db, "(%ld,%ld)", task_job_id(assignment->task.id),
+                     assignment->task.account_id);
+
+    sql_list(db, "INSERT INTO event VALUES {,}");
+    EACH_ASSIGNMENT (assignment, visits)
+        if (is_new_replica(assignment) && assignment->first_copy)
+            sql_item(db, "(%ld,0,%d,%ld)", assignment->task.app_id, EVENT_ISSUED,
+                     assignment->task.id);
+
+    EACH_ASSIGNMENT (assignment, visits) {
+        const struct task *task = &assignment->task;
+
+        if (is_new(assignment))
+            g_ptr_array_add(issued, (void *)task);
+        else
+            sql_add(db,
+                    "UPDATE task SET avg_ncpus = %g, gpus = %g, flops = %g, budget_mark = %ld "
+                    "WHERE id = %ld",
+                    task->avg_ncpus, task->gpus, task->flops, task->budget_mark, task->id);
+    }
+    db_tasks_issue(db, (const struct task *const *)issued->pdata, issued->len);
+}
+
+static void store_results(struct db *db, const Visits *visits, int64_t now)
+{
+    g_autoptr(GPtrArray) results = g_ptr_array_new();
+
+    LIST_EACH (visit, *visits)
+        LIST_EACH (result, (*visit)->results)
+            g_ptr_array_add(results, result);
+    db_tasks_end(db, (const struct result *const *)results->pdata, results->len, now);
+}
+
+static void store_hosts(struct db *db, const Visits *visits)
+{
+    sql_list(db,
+             "INSERT INTO host (id, account_id, create_time, rpc_seqno, contact_time, "
+             "work_request_time, check_time, profile_hash, has_mail) VALUES {,} "
+             "ON DUPLICATE KEY UPDATE rpc_seqno = VALUES(rpc_seqno), "
+             "contact_time = VALUES(contact_time), work_request_time = VALUES(work_request_time), "
+             "check_time = VALUES(check_time), profile_hash = VALUES(profile_hash), "
+             "has_mail = VALUES(has_mail)");
+    LIST_EACH (visit, *visits) {
+        const struct host_record *host = &(*visit)->host;
+
+        sql_item(db, "(%ld,%ld,%ld,%ld,%ld,%ld,%ld,%ld,%d)", host->id, host->account_id,
+                 host->create_time, host->rpc_seqno, host->contact_time, host->work_request_time,
+                 host->check_time, host->profile_hash, host->has_mail);
+    }
+    db_host_versions_store(db);
+    LIST_EACH (visit, *visits)
+        LIST_EACH (record, (*visit)->versions)
+            if ((*record)->changed)
+                db_host_version_item(db, (*visit)->host.id, *record);
+}
+
+static void store_votes(struct db *db, const Visits *visits)
+{
+    sql_list(db,
+             "INSERT INTO budget_vote (version_id, gpu_model, os, account_id, cpu_load, avg_ncpus) "
+             "VALUES {,} ON DUPLICATE KEY UPDATE cpu_load = VALUES(cpu_load), avg_ncpus = "
+             "VALUES(avg_ncpus)");
+    LIST_EACH (visit, *visits)
+        LIST_EACH (vote, (*visit)->new_votes)
+            sql_item(db, "(%ld,LEFT(%s,255),LEFT(%s,255),%ld,%g,%g)", vote->version_id,
+                     vote->gpu_model, vote->os, (*visit)->account.id, vote->load, vote->avg_ncpus);
+}
+
+static int64_t task_named(const struct visit *visit, const char *name)
+{
+    LIST_EACH (task, visit->tasks)
+        if (g_str_equal(task->name, name))
+            return task->id;
+    LIST_EACH (result, visit->results)
+        if (g_str_equal(result->task.name, name))
+            return result->task.id;
+    return 0;
+}
+
+static void store_trickle(struct db *db, const struct visit *visit, const struct trickle *trickle)
+{
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
+    g_autofree char *head = g_strdup_printf("%s %ld ", trickle->task_name, trickle->time);
+
+    g_checksum_update(digest, (const guchar *)head, -1);
+    g_checksum_update(digest, (const guchar *)trickle->body.bytes, (gssize)trickle->body.length);
+    sql_item(db, "(%ld,LEFT(%s,255),%ld,%ld,%s,%.*s)", task_named(visit, trickle->task_name),
+             trickle->task_name, visit->host.id, trickle->time, g_checksum_get_string(digest),
+             SQL_SPAN(trickle->body));
+}
+
+static void store_trickles(struct db *db, const Visits *visits)
+{
+    sql_list(db,
+             "INSERT INTO trickle_up (task_id, task_name, host_id, time, digest, body) VALUES {,} "
+             "ON DUPLICATE KEY UPDATE id = id");
+    LIST_EACH (visit, *visits)
+        LIST_EACH (trickle, (*visit)->request->trickles)
+            if (trickle->body.length <= TRICKLE_MAX_BYTES)
+                store_trickle(db, *visit, trickle);
+}
+
+void db_visits_store(struct db *db, const Visits *visits, int64_t now)
+{
+    store_assignments(db, visits);
+    store_results(db, visits, now);
+    store_hosts(db, visits);
+    store_votes(db, visits);
+    store_trickles(db, visits);
+}
+
+void db_host_store_profile(struct db *db, const struct visit *visit, struct span profile)
+{
+    const struct host *host = &visit->request->host;
+
+    sql_add(db,
+            "REPLACE INTO host_profile (host_id, account_id, cpid, domain_name, platform, os_name, "
+            "gpu_model, "
+            "client_version, usable_cpus, usable_memory, usable_disk, request) VALUES (%ld, %ld, "
+            "LEFT(%s, 64), LEFT(%s, 255), LEFT(%s, 255), LEFT(%s, 255), LEFT(%s, 255), %d, %d, %g, "
+            "%g, COMPRESS(%.*s))",
+            visit->host.id, visit->account.id, host->cpid, host->domain_name,
+            host->platforms.count ? host->platforms.items[0] : "", host->os_name,
+            host->gpus.count ? host->gpus.items[0].model : "", host->client_version,
+            host_usable_cpus(host), fmin(host_usable_memory(host), UNLIMITED_BYTES),
+            fmin(host_usable_disk(host), UNLIMITED_BYTES), SQL_SPAN(profile));
+}
+
+static GHashTable *first_column_as_set(struct sql_rows *rows)
+{
+    GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
+
+    while (sql_next(rows))
+        g_hash_table_add(set, (char *)sql_span(rows).bytes);
+    return set;
+}
+
+bool db_visits_check_claims(struct db *db, const Visits *visits,
+                            void (*unfit)(int64_t task_id, int64_t account_id, void *context),
+                            void *context, GError **error)
+{
+    sql_list(db, "SELECT task_id FROM ready FORCE INDEX (PRIMARY) WHERE { OR }");
+    g_autoptr(SqlRows) ready_rows = sql_rows(db);
+    list_claims(db, visits);
+    sql_list(db, "SELECT CONCAT(job_id, ' ', account_id) FROM replica WHERE job_id IN ({,})");
+    g_autoptr(SqlRows) replica_rows = sql_rows(db);
+    EACH_ASSIGNMENT (assignment, visits)
+        if (is_new_replica(assignment))
+            sql_item(db, "%ld", task_job_id(assignment->task.id));
+    if (!db_send(db, error))
+        return false;
+
+    g_autoptr(GHashTable) ready = first_column_as_set(ready_rows);
+    g_autoptr(GHashTable) replicas = first_column_as_set(replica_rows);
+    EACH_ASSIGNMENT (assignment, visits) {
+        const struct task *task = &assignment->task;
+        g_autofree char *id = g_strdup_printf("%ld", task->id);
+        g_autofree char *replica =
+            g_strdup_printf("%ld %ld", task_job_id(task->id), task->account_id);
+
+        if (is_new(assignment) && !g_hash_table_contains(ready, id))
+            unfit(task->id, 0, context);
+        else if (is_new_replica(assignment) && g_hash_table_contains(replicas, replica))
+            unfit(task->id, task->account_id, context);
+    }
+    return true;
+}

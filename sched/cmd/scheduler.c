@@ -1,0 +1,26 @@
+/* tender-scheduler: answers clients' requests over FastCGI. */
+#include "base/layout.h"
+#include "base/service.h"
+#include "proto/settings_file.h"
+#include "rpc/handler.h"
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Arena) arena = arena_new();
+    struct settings settings;
+
+    service_start(argc, argv);
+    if (!settings_read(arena, PATH_APPLIED_SETTINGS, &settings, &error))
+        return service_failed(error);
+
+    g_autoptr(Committer) committer = committer_start(&settings);
+    struct scheduler scheduler = {
+        .committer = committer,
+        .max_request_bytes = (int64_t)MIN(settings.scheduler.max_request_bytes, G_MAXINT),
+    };
+    if (!fastcgi_serve(PATH_SCHEDULER_SOCKET, settings.scheduler.threads, handler_answer,
+                       &scheduler, &error))
+        return service_failed(error);
+    return 0;
+}

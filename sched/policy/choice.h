@@ -1,0 +1,47 @@
+/* Which of an app's versions a host should get for one of its resources. */
+#pragma once
+
+#include "policy/estimate.h"
+
+struct candidate {
+    struct offer offer;
+    struct refusal refusal; /* STAGE_NONE if it can be sent */
+    struct speed speed;
+    int streak;
+    int64_t hr_class;
+    double client_flops; /* what the client will divide by: differs on an anonymous platform */
+    double merit;
+    bool on_trial; /* put first for one task, so that its speed gets known */
+    int room;      /* tasks that its daily quota, or its trial, still allows */
+
+    /* For the dispatcher. */
+    bool offered;
+    int budget_room, sent;
+};
+
+/* Whether the host can run it, though its quota may be used up. */
+static inline bool candidate_fits(const struct candidate *candidate)
+{
+    return candidate->refusal.stage == STAGE_NONE || candidate->refusal.stage == STAGE_LIMIT;
+}
+
+struct choice {
+    const struct app *app;
+    const struct gpu *gpu; /* NULL for the CPU */
+    /* Every version for this kind of resource: first those that can be sent, best first, and then
+     * the refused, the nearest miss first. */
+    LIST(struct candidate) candidates;
+    size_t usable;
+};
+
+struct choice *choice_make(struct visit *visit, const struct app *app, const struct gpu *gpu);
+
+/* Whether the project has any version at all for this kind of resource. */
+bool choice_exists(const struct catalog *catalog, const struct gpu *gpu);
+
+/* How many of its instances the resource has, and how many a task takes. */
+int resource_instances(const struct host *host, const struct gpu *gpu);
+double usage_instances(const struct usage *usage);
+
+/* "CPU" or "NVIDIA GPU", for people. */
+const char *resource_name(struct arena *arena, const struct gpu *gpu);

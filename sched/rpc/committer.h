@@ -1,0 +1,17 @@
+/* The one thread that talks to the database. It takes all requests that are waiting, with no
+ * timer, into one round, so the busier the scheduler is, the more of them share a commit. */
+#pragma once
+
+#include "rpc/round.h"
+
+typedef struct committer Committer;
+
+/* Works in the current folder. */
+struct committer *committer_start(const struct settings *settings);
+
+/* Once no call is under way. */
+void committer_stop(struct committer *committer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Committer, committer_stop)
+
+/* From any thread. Blocks until the call has its visit or its error. */
+void committer_serve(struct committer *committer, struct call *call);

@@ -1,0 +1,90 @@
+#include "rpc/handler.h"
+
+#include "proto/reply.h"
+#include "proto/request.h"
+
+#define MIN_CLIENT_VERSION 70000
+#define BAD_REQUEST_DELAY_SECONDS 60
+#define OLD_CLIENT_DELAY_SECONDS DAY
+/* A passing fault calls the client back after one to two times this long. */
+#define RETRY_SECONDS 20
+/* Bodies in hand may add up to this many of the largest. */
+#define LARGEST_REQUESTS_AT_ONCE 2
+
+static struct reply *say_only(struct arena *arena, double delay_seconds, const char *text)
+{
+    struct reply *reply = arena_make(arena, struct reply, 1);
+
+    LIST_ADD(arena, reply->messages)->text = text;
+    reply->request_delay = delay_seconds;
+    return reply;
+}
+
+static struct reply *ask_to_retry(struct arena *arena, const char *cause)
+{
+    struct reply *reply = say_only(
+        arena, g_random_int_range(RETRY_SECONDS, 2 * RETRY_SECONDS),
+        arena_printf(arena, "%s Nothing is lost; this computer will try again shortly.", cause));
+
+    reply->project_down = true;
+    return reply;
+}
+
+static const struct reply *serve(struct scheduler *scheduler, struct arena *arena, struct span body,
+                                 const struct catalog **catalog_r)
+{
+    g_autoptr(GError) error = NULL;
+    struct call call = {.arena = arena, .request = request_parse(arena, body, &error)};
+
+    if (!call.request)
+        return say_only(arena, BAD_REQUEST_DELAY_SECONDS, arena_text(arena, error->message));
+    int version = call.request->host.client_version;
+    if (version < MIN_CLIENT_VERSION)
+        return say_only(
+            arena, OLD_CLIENT_DELAY_SECONDS,
+            arena_printf(arena, "This project needs BOINC 7.0 or later; this computer has %d.%d.",
+                         version / 10000, version / 100 % 100));
+
+    committer_serve(scheduler->committer, &call);
+    error = call.error;
+    if (error)
+        return ask_to_retry(arena, error_is(error, ERROR_DB_DOWN)
+                                       ? "The project's database is down."
+                                       : "The project's database could not store this request.");
+    *catalog_r = call.visit->catalog;
+    return &call.visit->reply;
+}
+
+static const struct reply *read_and_serve(struct scheduler *scheduler, FCGX_Request *http,
+                                          struct arena *arena, int64_t length,
+                                          const struct catalog **catalog_r)
+{
+    if (length > scheduler->max_request_bytes)
+        return say_only(arena, BAD_REQUEST_DELAY_SECONDS,
+                        arena_printf(arena, "The request is too large: %s, where the limit is %s.",
+                                     text_bytes((double)length).text,
+                                     text_bytes((double)scheduler->max_request_bytes).text));
+    if (scheduler->bytes_in_hand > LARGEST_REQUESTS_AT_ONCE * scheduler->max_request_bytes)
+        return ask_to_retry(arena, "The project's server is overloaded.");
+
+    char *bytes = arena_own(arena, g_malloc((size_t)length + 1), g_free);
+    int received = MAX(FCGX_GetStr(bytes, (int)length, http->in), 0);
+    bytes[received] = '\0';
+    return serve(scheduler, arena, (struct span){bytes, (size_t)received}, catalog_r);
+}
+
+void handler_answer(FCGX_Request *http, void *context)
+{
+    struct scheduler *scheduler = context;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GString) xml = g_string_sized_new(4000);
+    int64_t length = MAX(fastcgi_content_length(http), 0);
+    int64_t weight = MIN(length, scheduler->max_request_bytes);
+    const struct catalog *catalog = NULL;
+
+    scheduler->bytes_in_hand += weight;
+    const struct reply *reply = read_and_serve(scheduler, http, arena, length, &catalog);
+    reply_write(reply, catalog, xml);
+    fastcgi_answer(http, (struct span){xml->str, xml->len});
+    scheduler->bytes_in_hand -= weight;
+}

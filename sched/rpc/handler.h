@@ -1,0 +1,16 @@
+/* Answers one scheduler request, on the thread that accepted it. */
+#pragma once
+
+#include "base/fastcgi.h"
+#include "rpc/committer.h"
+
+#include <stdatomic.h>
+
+struct scheduler {
+    struct committer *committer;
+    int64_t max_request_bytes;
+    _Atomic int64_t bytes_in_hand; /* of all the bodies being served */
+};
+
+/* A fastcgi_handler, whose context is a struct scheduler. */
+void handler_answer(FCGX_Request *http, void *context);
