@@ -6,12 +6,14 @@
 #include "model/job.h"
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xC2\xA0"
 #define USE_A_FILE "; pass it in an input file"
 
 bool job_args_append(GString *args, const char *word, bool for_windows, GError **error)
 {
     bool has_double = strchr(word, '"');
-    bool needs_quotes = strpbrk(word, BLANKS) || *word == '"' || *word == '\'';
+    bool needs_quotes =
+        strpbrk(word, BLANKS) || strstr(word, NO_BREAK_SPACE) || *word == '"' || *word == '\'';
     const char *quote = !needs_quotes ? "" : has_double ? "'" : "\"";
 
     if (!*word)
@@ -63,7 +65,13 @@ static bool check_words(const char *args, GError **error)
 
     for (const char *at = args; *(at += strspn(at, BLANKS)); words++) {
         if (*at != '"' && *at != '\'') {
-            at += strcspn(at, BLANKS);
+            size_t length = strcspn(at, BLANKS);
+
+            if (g_strstr_len(at, (gssize)length, NO_BREAK_SPACE))
+                return fail(error, ERROR_INPUT,
+                            "args holds a no-break space, which does not separate words; type a "
+                            "plain space, or put the word in quotes");
+            at += length;
             continue;
         }
         const char *end = strchr(at + 1, *at);

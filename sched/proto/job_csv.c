@@ -124,16 +124,25 @@ static guint input_number(const char *heading)
     return (guint)number;
 }
 
+/* Other unknown columns are refused, since they may be meant for the app. */
+static bool is_for_people(const char *heading)
+{
+    static const char *const headings[] = {"note",   "notes",   "comment",     "comments",
+                                           "remark", "remarks", "description", NULL};
+
+    return g_strv_contains(headings, heading);
+}
+
 static bool add_column(struct table *table, const char *cell, GError **error)
 {
     g_autofree char *heading = g_ascii_strdown(cell, -1);
     void *number = GUINT_TO_POINTER(input_number(heading));
 
-    if (*heading && !number && !job_size_is_key(heading) &&
+    if (*heading && !number && !job_size_is_key(heading) && !is_for_people(heading) &&
         !g_strv_contains((const char *[]){"name", "args", "inputs", NULL}, heading))
         return fail(error, ERROR_INPUT,
                     "unknown column \"%.40s\"; the columns are name, args, inputs (or input1, "
-                    "input2, ...), fpops, memory and disk",
+                    "input2, ...), fpops, memory, disk and notes",
                     cell);
     if ((*heading && g_ptr_array_find_with_equal_func(table->header, heading, g_str_equal, NULL)) ||
         (number && g_ptr_array_find(table->input_number, number, NULL)))
@@ -207,7 +216,7 @@ static bool read_cell(const struct table *table, guint column, struct listed_job
         job->args = cell;
     else if (job_size_is_key(heading))
         return read_size(table, heading, cell, &job->size, error);
-    else
+    else if (!is_for_people(heading))
         return place_inputs(table, column, inputs, error);
     return true;
 }
@@ -236,6 +245,9 @@ static bool take_row(const struct table *table, GError **error)
     for (guint column = 0; column < table->cells->len; column++)
         if (!read_cell(table, column, &job, inputs, error))
             return false;
+    if (job.name && !job.args && inputs->len == 0 &&
+        (g_ascii_strcasecmp(job.name, "total") == 0 || g_ascii_strcasecmp(job.name, "sum") == 0))
+        return fail(error, ERROR_INPUT, "this looks like a row of totals; remove or rename it");
     if (g_ptr_array_find(inputs, NULL, &gap))
         return fail(error, ERROR_INPUT, "input %u is missing", gap + 1);
     job.inputs = (const char *const *)inputs->pdata;

@@ -80,6 +80,7 @@ static void test_csv(void)
         {"name,fpops,disk\na,1.250,2M\n", 0, "2:a[]1.25/0/2"},
         {"name,input2,Input 1\na,y,x\n", 2, "2:a[](x)(y)"},
         {"name,inputs\na,x; y\n", 2, "2:a[](x)(y)"},
+        {"name,Remarks\na,first try\n", 0, "2:a[]"},
         {"name,inputs\na,x;y\n", 1, "2:a[](x;y)"},
         {"name,args\na,\"-x\n\"\nb,\n", 0, "2:a[-x] 4:b[]"},
     };
@@ -109,6 +110,8 @@ static void test_refusals(void)
         {"{\"name\":\"a\",\"args\":\"a\\nb\"}", 0, "line break"},
         {"[{\"name\":\"a\"}]", 0, "line 1: expected JSON Lines"},
         {"a,1\nb,2\n", 0, "line 1: expected JSON Lines"},
+        {"name,fpops\na,1e9\nTotal,1e9\n", 0, "line 3: this looks like a row of totals"},
+        {"name,args\na,-n\u00A05\n", 0, "no-break space"},
         {"name,colour\n", 0, "unknown column \"colour\""},
         {"name,input,input1\n", 1, "twice"},
         {"name,args\na,1,2\n", 0, "line 2: cell 3"},
