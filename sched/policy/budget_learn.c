@@ -221,7 +221,7 @@ bool budget_forget(struct budget *budget, int64_t task_id)
         return false;
     evidence_gather(budget, &evidence);
     budget->load = evidence_load(&evidence);
-    if (!evidence_level(&evidence, budget->cores) || evidence.count < 2)
+    if (!evidence_level(&evidence, budget->cores) || evidence.levels[0].cores == budget->cores)
         budget->cores = 0;
     if (!budget->cores)
         budget->ncpus = budget->load;

@@ -240,10 +240,11 @@ struct score replay_host(const struct scenario *scenario, const struct feeder *b
 }
 
 struct score replay_fleet(const struct scenario *scenario, const struct sweep *sweep,
-                          const struct replay_server *server, guint32 seed)
+                          const struct replay_server *server, guint32 seed,
+                          struct score hosts_r[SWEEP_HOSTS])
 {
     static const char *const priorities[] = {"idle", "nice", "equal"};
-    const int hosts = SWEEP_PROFILES * SWEEP_PRIORITIES;
+    const int hosts = SWEEP_HOSTS;
     struct score total = {.worst_speed = INFINITY};
 
     for (int host = 0; host < hosts; host++) {
@@ -258,16 +259,28 @@ struct score replay_fleet(const struct scenario *scenario, const struct sweep *s
             after = &sweep->feeders[profile][SWEEP_PRIORITIES - 1];
         struct score score = replay_host(scenario, before, after, server, seed * hosts + host);
 
+        g_snprintf(score.worst_host, sizeof score.worst_host, "%s/%s", before->name,
+                   priorities[priority]);
+        if (hosts_r)
+            hosts_r[profile * SWEEP_PRIORITIES + priority] = score;
         total.speed += score.speed / hosts;
         total.cores += score.cores / hosts;
         total.rare_share += score.rare_share / hosts;
         if (score.speed < total.worst_speed) {
             total.worst_speed = score.speed;
-            g_snprintf(total.worst_host, sizeof total.worst_host, "%s/%s", before->name,
-                       priorities[priority]);
+            g_strlcpy(total.worst_host, score.worst_host, sizeof total.worst_host);
         }
     }
     return total;
+}
+
+bool replay_meets_targets(const struct scenario *scenario, struct score score,
+                          struct score always_one)
+{
+    return score.speed >= always_one.speed &&
+           (scenario != replay_scenarios ||
+            (score.speed >= TARGET_SPEED && score.worst_speed >= TARGET_WORST_SPEED &&
+             score.cores >= TARGET_CORES));
 }
 
 struct baseline {

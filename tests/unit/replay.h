@@ -11,6 +11,7 @@
 #define REPLAY_MAX_TASKS 32
 #define SWEEP_PRIORITIES 3
 #define SWEEP_PROFILES 9
+#define SWEEP_HOSTS (SWEEP_PROFILES * SWEEP_PRIORITIES)
 #define SWEEP_RUNS 3
 
 /* One feeder on one kind of host, by the number of cores out of four that have no CPU job. */
@@ -99,9 +100,17 @@ struct score replay_host(const struct scenario *scenario, const struct feeder *b
                          const struct feeder *after, const struct replay_server *server,
                          guint32 seed);
 
-/* One host for each profile and priority. */
+/* One host for each profile and priority. hosts_r may be NULL; it is in the order of the sweep. */
 struct score replay_fleet(const struct scenario *scenario, const struct sweep *sweep,
-                          const struct replay_server *server, guint32 seed);
+                          const struct replay_server *server, guint32 seed,
+                          struct score hosts_r[SWEEP_HOSTS]);
+
+/* The figures to reach: the three of the basic replay, and in all the speed of always sending 1. */
+#define TARGET_SPEED 0.985
+#define TARGET_WORST_SPEED 0.90
+#define TARGET_CORES 2.96
+bool replay_meets_targets(const struct scenario *scenario, struct score score,
+                          struct score always_one);
 
 /* The client's test for starting one more task, when those it has started book `booked` CPUs. */
 bool client_admits(int client_version, int cpus, int usable_cpus, double booked, double ncpus,
