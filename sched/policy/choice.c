@@ -1,6 +1,7 @@
 #include "policy/choice.h"
 
 #include "base/hash.h"
+#include "model/hardware.h"
 #include "policy/plan_class.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@
 #define MIN_RETRIAL_CHANCE 0.01
 /* The daily quota halves with each so many failures in a row. */
 #define FAILURES_TO_HALVE_QUOTA 10.0
-#define DEFAULT_CLIENT_FLOPS 1e9
+#define MAX_CLIENT_FLOPS 1e18
 
 int resource_instances(const struct host *host, const struct gpu *gpu)
 {
@@ -76,7 +77,7 @@ static bool check_preferences(const struct visit *visit, const struct gpu *gpu,
     const struct project_prefs *prefs = &visit->account.prefs;
     const struct version *version = candidate->offer.version;
 
-    if (gpu ? prefs->no_gpu[gpu->vendor] : prefs->no_cpu)
+    if (gpu ? prefs->no_gpu[gpu_true_vendor(gpu)] : prefs->no_cpu)
         return refuse(candidate, STAGE_PREFERENCE, "your project preferences turn off the",
                       resource_name(visit->arena, gpu));
     if (!wants_app(prefs, version->app))
@@ -229,7 +230,6 @@ static void add_own_versions(struct visit *visit, struct choice *choice)
             (on_gpu && host_find_gpu(host, own->gpu_type) != choice->gpu))
             continue;
         struct candidate *candidate = LIST_ADD(visit->arena, choice->candidates);
-        double flops = own->flops > 0 ? own->flops : host->cpu_flops;
 
         candidate->merit = 1;
         candidate->offer.version = own_version(visit->arena, choice->app, own);
@@ -237,7 +237,7 @@ static void add_own_versions(struct visit *visit, struct choice *choice)
             .gpu = choice->gpu,
             .gpus = on_gpu ? own->gpus : 0,
             .avg_ncpus = own->avg_ncpus > 0 ? own->avg_ncpus : 1,
-            .flops = flops >= 1 ? fmin(flops, 1e18) : DEFAULT_CLIENT_FLOPS,
+            .flops = own->flops >= 1 ? fmin(own->flops, MAX_CLIENT_FLOPS) : host_cpu_flops(host),
             .cmdline = "",
         };
         if (check_preferences(visit, choice->gpu, candidate))
