@@ -13,6 +13,7 @@ import pytest
 
 from project import Project
 
+pytest_plugins = ["sending"]
 open_projects = []
 
 
