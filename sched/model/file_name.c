@@ -22,3 +22,13 @@ bool file_is_url(const char *url)
     return (g_str_has_prefix(url, "http://") || g_str_has_prefix(url, "https://")) &&
            strlen(url) <= MAX_URL_BYTES && !strpbrk(url, " <>") && is_printable(url);
 }
+
+bool file_is_physical_name(const char *name)
+{
+    g_auto(GStrv) parts = g_strsplit(name, "/", -1);
+
+    for (char **part = parts; *part; part++)
+        if (!text_is_name(*part))
+            return false;
+    return *name && strlen(name) <= NAME_MAX_BYTES;
+}

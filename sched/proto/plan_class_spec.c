@@ -132,8 +132,8 @@ static bool read_gpu_type(const struct element *element, struct plan_class *plan
             plan->gpu_vendor = types[i].vendor;
         suggestion_offer(&suggestion, types[i].name);
     }
-    /* Other types are device names, which are longer than a vendor's or have a space. */
-    if (plan->gpu_vendor != GPU_OTHER || !suggestion.best || strchr(plan->gpu_type, ' '))
+    if (plan->gpu_vendor != GPU_OTHER || !suggestion.best ||
+        suggestion.distance > strlen(plan->gpu_type) / 3)
         return true;
     return element_fail(element_child(element, "gpu_type"), error,
                         "there is no GPU type \"%s\"; did you mean %s?", plan->gpu_type,
@@ -227,4 +227,14 @@ const struct plan_class *plan_classes_find(const struct plan_classes *classes, s
         return plan;
     plan = arena_make(arena, struct plan_class, 1);
     return plan_class_builtin(arena, arena_text(arena, name), plan) ? plan : NULL;
+}
+
+const char *plan_classes_suggest(const struct plan_classes *classes, const char *name)
+{
+    g_autofree void **names = g_hash_table_get_keys_as_array(classes->by_name, NULL);
+    struct suggestion suggestion = {.typed = name};
+
+    for (void **known = names; *known; known++)
+        suggestion_offer(&suggestion, *known);
+    return suggestion.best;
 }

@@ -15,3 +15,6 @@ struct plan_classes *plan_classes_parse(struct arena *arena, struct span text, G
  * "" is the plain class of one CPU. */
 const struct plan_class *plan_classes_find(const struct plan_classes *classes, struct arena *arena,
                                            const char *name);
+
+/* The name of a class in the file that this one may be a misspelling of, or NULL. */
+const char *plan_classes_suggest(const struct plan_classes *classes, const char *name);

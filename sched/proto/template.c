@@ -2,10 +2,9 @@
 
 #include "model/file_name.h"
 #include "model/job.h"
+#include "proto/job_args.h"
 #include "proto/xml_fields.h"
 
-/* For an output whose template sets no limit: about the most that a client can upload. */
-#define DEFAULT_OUTPUT_BYTES 2e9
 #define MAX_FILES JOB_MAX_INPUTS
 
 #define INPUT(tag, type, member)                                                                   \
@@ -191,9 +190,10 @@ bool template_parse_input(struct arena *arena, struct span text, struct input_te
         !read_outline(arena, root, "workunit", &outline, error) ||
         !fields_read(arena, outline.job, workunit_fields, input_r, error))
         return false;
-    if (strlen(input_r->command_line) > JOB_MAX_ARGS_BYTES)
-        return element_fail(outline.job, error, "<command_line> is over the limit of %d bytes",
-                            JOB_MAX_ARGS_BYTES);
+    if (!job_args_check(input_r->command_line, error)) {
+        g_prefix_error(error, "line %d: ", element_child(outline.job, "command_line")->line);
+        return false;
+    }
     for (size_t i = 0; i < outline.refs.count; i++) {
         const struct element *info = outline.infos.items[i], *ref = outline.refs.items[i];
         struct input_slot *slot = LIST_ADD(arena, input_r->slots);
@@ -256,8 +256,6 @@ static bool read_output(struct arena *arena, const struct outline *outline, size
         !fields_read(arena, ref, output_ref_fields, slot_r, error) ||
         !check_open_name(outline, ref, slot_r->open_name, error))
         return false;
-    if (slot_r->max_bytes < 1)
-        slot_r->max_bytes = DEFAULT_OUTPUT_BYTES;
     return !strchr(slot_r->open_name, '/') ||
            element_fail(ref, error, "an output's <open_name> is a plain file name, with no /");
 }
