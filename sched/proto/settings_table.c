@@ -50,7 +50,8 @@ const struct setting setting_table[] = {
     ROW(scheduler, threads, threads, COUNT, "128",
         "Requests handled at once, and so the most that share one commit.", 8, 900, EFFECT_RESTART),
     ROW(scheduler, max_request, max_request_bytes, BYTES, "256M",
-        "The largest request. A reported task can bring 126 KB.", 64 * 1024, GIGABYTE),
+        "The largest request. A reported task can bring 126 KB.", 64 * 1024, GIGABYTE,
+        EFFECT_RESTART),
     ROW(scheduler, min_interval, min_interval_seconds, SECONDS, "7s",
         "The least time between one host's requests for work.", 0, DAY),
     ROW(scheduler, empty_queue, empty_queue_seconds, SECONDS, "2m",
@@ -64,7 +65,7 @@ const struct setting setting_table[] = {
     ROW(scheduler, max_tasks_per_gpu, max_tasks_per_gpu, COUNT, "0",
         "Tasks that a host may hold for each GPU. 0 is no limit.", 0, MANY),
     ROW(scheduler, max_tasks_per_host, max_tasks_per_host, COUNT, "2000",
-        "Tasks that a host may hold in all.", 1, 100000),
+        "Tasks that a host may hold in all.", 1, 10000),
     ROW(scheduler, max_tasks_per_reply, max_tasks_per_reply, COUNT, "256",
         "New tasks in one reply.", 1, 10000),
 
