@@ -95,12 +95,6 @@ static void clean_text(struct cleaner *cleaner, const char *at, const char *end)
         mend_byte(cleaner, at);
 }
 
-static bool is_close(const char *at, const char *end, struct span name)
-{
-    return end - at >= (ptrdiff_t)name.length + 3 && at[0] == '<' && at[1] == '/' &&
-           at[name.length + 2] == '>' && memcmp(at + 2, name.bytes, name.length) == 0;
-}
-
 static bool starts_line(const struct cleaner *cleaner, const char *tag)
 {
     while (tag > cleaner->start && (tag[-1] == ' ' || tag[-1] == '\t'))
@@ -121,7 +115,8 @@ static const char *value_line_close(const struct cleaner *cleaner, struct span n
     if (!line_end || (size_t)(line_end - contents) < name.length + 3)
         return NULL;
     const char *close = line_end - name.length - 3;
-    return is_close(close, line_end, name) && !field_has_group(&request_root, name) ? close : NULL;
+    return raw_is_close(close, line_end, name) && !field_has_group(&request_root, name) ? close
+                                                                                        : NULL;
 }
 
 /* Writes the number under which raw is kept. */
@@ -193,7 +188,7 @@ static const char *clean_contents(struct cleaner *cleaner, struct span name, con
         return drop(cleaner, contents, raw_last_close(contents, end, name));
 
     const char *close = skip_plain(contents, end);
-    if (is_close(close, end - 1, name) && close[name.length + 3] == '\n')
+    if (raw_is_close(close, end - 1, name) && close[name.length + 3] == '\n')
         return pass_plain_line(cleaner, name, close + name.length + 3);
 
     close = value_line_close(cleaner, name, contents);

@@ -37,11 +37,10 @@ struct span raw_name(const char *at, const char *end)
 
 const char *raw_find_close(const char *at, const char *end, struct span name)
 {
-    char tag[MAX_NAME_BYTES + sizeof "</>"] = "</";
-
-    memcpy(tag + 2, name.bytes, name.length);
-    tag[2 + name.length] = '>';
-    return memmem(at, (size_t)(end - at), tag, name.length + 3);
+    for (; (at = memchr(at, '<', (size_t)(end - at))); at++)
+        if (raw_is_close(at, end, name))
+            return at;
+    return NULL;
 }
 
 static const char *skip_space(const char *at, const char *end)

@@ -6,8 +6,16 @@
 
 #include "base/text.h"
 
+#include <stddef.h>
+
 /* The tag name that starts at `at`; of length 0 if none does. */
 struct span raw_name(const char *at, const char *end);
+
+static inline bool raw_is_close(const char *at, const char *end, struct span name)
+{
+    return end - at >= (ptrdiff_t)name.length + 3 && at[0] == '<' && at[1] == '/' &&
+           at[name.length + 2] == '>' && memcmp(at + 2, name.bytes, name.length) == 0;
+}
 
 /* The first "</name>", or NULL. */
 const char *raw_find_close(const char *at, const char *end, struct span name);
