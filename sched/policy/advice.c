@@ -136,7 +136,7 @@ void advice_give(struct visit *visit, struct demand *demands, size_t count)
 {
     struct reply *reply = &visit->reply;
     bool anonymous = host_is_anonymous(&visit->request->host);
-    double call_back = INFINITY;
+    double call_back = reply->next_rpc_delay > 0 ? reply->next_rpc_delay : INFINITY;
 
     for (size_t i = 0; i < count; i++) {
         struct demand *demand = &demands[i];

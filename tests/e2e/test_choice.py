@@ -81,7 +81,7 @@ def test_a_job_that_ends_at_once_does_not_doom_the_queued_ones(stage):
 
 def test_preferences_and_resources_without_apps(stage):
     stage.app(jobs=5, platforms=(PLATFORM, CUDA))
-    stage.prefer("--no-cpu")
+    stage.prefer("--without", "cpu")
     reply = stage.host(gpus=[Gpu(), Gpu("ATI")]).contact(cpu=1, gpu=1)
     assert [task.gpu_type for task in reply.tasks] == ["NVIDIA"]
     assert "preferences turn off the CPU" in reply.messages[0]
