@@ -1,5 +1,6 @@
 #include "tools/app_draft.h"
 
+#include "base/one_line.h"
 #include "model/job.h"
 #include "proto/template.h"
 #include "tools/admin_file.h"
@@ -215,11 +216,9 @@ static bool set_homogeneity(struct app *app, GError **error)
 /* A client loses a title with "<" in it when it restarts. */
 static bool set_title(struct app *app, GError **error)
 {
-    g_autofree char *printable = text_printable(span_of(given.title), false);
-
     app->title = g_strstrip(given.title);
     return (*app->title && strlen(app->title) <= MAX_TITLE_BYTES && !strchr(app->title, '<') &&
-            g_str_equal(g_strstrip(printable), app->title)) ||
+            text_is_one_line(app->title)) ||
            fail(error, ERROR_INPUT, "--title takes one line of up to %d bytes, without <",
                 MAX_TITLE_BYTES);
 }

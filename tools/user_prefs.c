@@ -1,5 +1,6 @@
 #include "tools/user_prefs.h"
 
+#include "base/one_line.h"
 #include "db/user.h"
 #include "proto/project_prefs.h"
 
@@ -101,13 +102,6 @@ static bool set_apps(struct editor *editor, GError **error)
     return true;
 }
 
-static bool is_one_line(const char *text)
-{
-    g_autofree char *printable = text_printable(span_of(text), false);
-
-    return g_str_equal(text, printable);
-}
-
 /* The client pastes preferences into its account file, and finds these tags there by their text. */
 static bool is_reserved(const char *tag)
 {
@@ -122,7 +116,7 @@ static bool set_tag(struct editor *editor, const char *assignment, GError **erro
     size_t length = strspn(assignment, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
     const char *tag = arena_own(arena, g_ascii_strdown(assignment, (gssize)length), g_free);
 
-    if (!g_ascii_isalpha(*tag) || assignment[length] != '=' || !is_one_line(assignment))
+    if (!g_ascii_isalpha(*tag) || assignment[length] != '=' || !text_is_one_line(assignment))
         return fail(error, ERROR_INPUT,
                     "--pref takes TAG=VALUE on one line, with letters, digits and _ in the tag");
     if (is_reserved(tag))
@@ -163,7 +157,7 @@ bool user_options_apply(const struct cli *cli, struct account *account, GError *
     if (given.name)
         account->name = g_strstrip(given.name);
     if (!*account->name || strlen(account->name) > USER_TEXT_MAX_BYTES ||
-        !is_one_line(account->name))
+        !text_is_one_line(account->name))
         return fail(error, ERROR_INPUT, "--name takes one line of up to %d bytes",
                     USER_TEXT_MAX_BYTES);
     if (!project_prefs_parse(cli->arena, account->prefs_xml, &editor.prefs, error) ||

@@ -1,26 +1,19 @@
 #include "model/file_name.h"
 
-#include "base/text.h"
+#include "base/one_line.h"
 
 #define MAX_URL_BYTES 250
-
-static bool is_printable(const char *text)
-{
-    g_autofree char *printable = text_printable(span_of(text), false);
-
-    return g_str_equal(text, printable);
-}
 
 bool file_is_open_name(const char *name)
 {
     return *name && *name != '/' && strlen(name) <= NAME_MAX_BYTES && !g_str_equal(name, ".") &&
-           !strstr(name, "..") && !strpbrk(name, "<>&%\\") && is_printable(name);
+           !strstr(name, "..") && !strpbrk(name, "<>&%\\") && text_is_one_line(name);
 }
 
 bool file_is_url(const char *url)
 {
     return (g_str_has_prefix(url, "http://") || g_str_has_prefix(url, "https://")) &&
-           strlen(url) <= MAX_URL_BYTES && !strpbrk(url, " <>") && is_printable(url);
+           strlen(url) <= MAX_URL_BYTES && !strpbrk(url, " <>") && text_is_one_line(url);
 }
 
 bool file_is_physical_name(const char *name)

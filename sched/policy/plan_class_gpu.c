@@ -24,6 +24,16 @@ bool plan_class_uses(const struct plan_class *plan, const struct gpu *gpu)
     return g_ascii_strcasecmp(plan->gpu_type, old_type) == 0;
 }
 
+static bool needs_cuda(const struct plan_class *plan)
+{
+    return plan->cuda || plan->hint == HINT_CUDA;
+}
+
+static bool needs_opencl(const struct plan_class *plan)
+{
+    return plan->opencl || plan->hint == HINT_OPENCL;
+}
+
 /* A device whose version cannot be read is given the benefit of the doubt. */
 static bool check_opencl(const struct plan_class *plan, const struct opencl_device *device,
                          struct refusal *why_r)
@@ -58,10 +68,9 @@ static bool check_nvidia(const struct plan_class *plan, const struct plan_query 
 {
     int capability = gpu_capability(gpu);
 
-    if ((plan->cuda || plan->hint == HINT_CUDA) &&
-        (!plan_needs(gpu->have_cuda, "a GPU driver with CUDA", NULL, why_r) ||
-         !plan_needs_range(plan->cuda_version, gpu->nvidia.cuda_version, "a CUDA version",
-                           UNIT_CUDA, why_r)))
+    if (needs_cuda(plan) && (!plan_needs(gpu->have_cuda, "a GPU driver with CUDA", NULL, why_r) ||
+                             !plan_needs_range(plan->cuda_version, gpu->nvidia.cuda_version,
+                                               "a CUDA version", UNIT_CUDA, why_r)))
         return false;
     return plan_needs_range(plan->capability, capability, "a compute capability", UNIT_VERSION_2,
                             why_r) &&
@@ -102,12 +111,31 @@ static bool check_vendor(const struct plan_class *plan, const struct plan_query 
     return true;
 }
 
+/* On Windows a container reaches the GPU through WSL, which has drivers of its own. */
+static bool is_in_wsl(const struct plan_class *plan, const struct host *host, const struct gpu *gpu)
+{
+    static const char *const names[GPU_OTHER + 1] = {
+        [GPU_NVIDIA] = "nvidia", [GPU_AMD] = "amd", [GPU_INTEL] = "intel"};
+    const char *name = names[gpu->vendor] ? names[gpu->vendor] : gpu->type;
+
+    LIST_EACH (distro, host->wsl_distros)
+        LIST_EACH (inner, distro->gpus)
+            if (g_str_equal(inner->name, name) && (inner->has_cuda || !needs_cuda(plan)) &&
+                (inner->has_opencl || !needs_opencl(plan)))
+                return true;
+    return false;
+}
+
 bool plan_check_gpu(const struct plan_class *plan, const struct plan_query *query,
                     const struct gpu *gpu, struct refusal *why_r)
 {
     double driver = range_is_set(plan->driver_version) ? gpu_driver_version(query->host, gpu) : 0;
 
-    if ((plan->opencl || plan->hint == HINT_OPENCL) &&
+    if (plan->docker && host_runs(query->host, "Windows") &&
+        !plan_needs(is_in_wsl(plan, query->host, gpu), "a WSL distribution that can use the GPU",
+                    NULL, why_r))
+        return false;
+    if (needs_opencl(plan) &&
         (!plan_needs(gpu->have_opencl, "a GPU driver with OpenCL", NULL, why_r) ||
          !check_opencl(plan, &gpu->opencl, why_r)))
         return false;
