@@ -17,7 +17,7 @@ bool admin_file_read(struct arena *arena, const char *path, struct span *text_r,
     if (!g_file_get_contents(path, &text, &text_r->length, error))
         return false;
     text_r->bytes = arena_own(arena, text, g_free);
-    return true;
+    return text_r->length > 0 || fail(error, ERROR_INPUT, "%s is empty; was it saved?", path);
 }
 
 bool admin_file_blame(const char *path, GError **error)

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* The contents go in arena, with a NUL after them. */
+/* The contents go in arena, with a NUL after them. An empty file is an error. */
 bool admin_file_read(struct arena *arena, const char *path, struct span *text_r, GError **error);
 
 /* Puts "PATH: " before the error, and returns false. */

@@ -82,6 +82,8 @@ def test_a_broken_template_is_named_with_its_line(project):
     template = project.write("broken", input_template(workunit="<delay_bond>1</delay_bond>"))
     message = project.refused("app", "add", "broken", "--input-template", template)
     assert f"{template}: line 4: " in message and "did you mean <delay_bound>" in message
+    template.write_text("")
+    assert "is empty" in project.refused("app", "add", "broken", "--output-template", template)
 
 
 def test_constant_files_reach_the_client(project):
