@@ -112,7 +112,7 @@ static gint64 tend_children(struct supervisor *supervisor)
 
 static int await_signal(const sigset_t *signals, gint64 until)
 {
-    gint64 wait = MAX(0, until - g_get_monotonic_time());
+    gint64 now = g_get_monotonic_time(), wait = MAX(0, until - now);
     struct timespec timeout = {wait / G_USEC_PER_SEC, wait % G_USEC_PER_SEC * 1000};
 
     return sigtimedwait(signals, NULL, until == NEVER ? NULL : &timeout);

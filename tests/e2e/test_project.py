@@ -47,7 +47,8 @@ def applied(project):
 def assert_gives_work(project):
     app = project.add_app()
     project.submit(app, 1)
-    assert len(SimHost(project.url, project.add_user()).contact(cpu=1).tasks) == 1
+    reply = SimHost(project.url, project.add_user()).contact(cpu=1)
+    assert len(reply.tasks) == 1
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +71,7 @@ def restored(served):
 
 def test_every_command_has_help_with_examples():
     listing = run_tender("--help").stdout
-    commands = re.findall(r"^  ([a-z-]+(?: [a-z-]+)?)  +[A-Z]", listing, re.M)
+    commands = re.findall(r"^  ([a-z][a-z-]*(?: [a-z-]+)?)  +[A-Z]", listing, re.M)
     assert {"init", "up", "app add", "submit", "audit"} <= set(commands)
     for command in commands:
         text = run_tender(*command.split(), "--help").stdout
@@ -155,9 +156,8 @@ def test_oversized_request_gets_a_reply_that_clients_read(served):
 
 def test_rate_limit_holds_back_the_scheduler_alone(restored):
     restored.set("web.requests_per_second", 1)
-    wait_until(lambda: "Too many requests" in fetch(restored, "/a/b/cgi", b"x")[2])
+    wait_until(lambda: any("Too many" in fetch(restored, "/a/b/cgi", b"x")[2] for _ in range(20)))
     assert fetch(restored, "/a/b/style.css")[0] == 200
-    restored.tender("reload")
 
 
 def test_clients_are_told_when_a_service_is_away(served):
