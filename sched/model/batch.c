@@ -57,11 +57,17 @@ static const struct {
     {0, "the app ended well, but an output was missing, too large or not uploaded"},
     {-185, "the app could not be started"},
     {-186, "an input or app file could not be downloaded"},
+    {-187, "an output could not be uploaded"},
     {195, "the wrapper's program failed"},
     {196, "used more disk than the job asked for"},
     {197, "ran longer than the job's bound on work allows"},
-    {198, "used more memory than the job or the host allows"},
+    {198, "used more memory than the host allows"},
 };
+
+bool failure_is_error(enum failure_cause cause)
+{
+    return cause == CAUSE_ERROR || cause == CAUSE_MISSING_OUTPUT || cause == CAUSE_INVALID;
+}
 
 const char *failure_name(enum failure_cause cause)
 {

@@ -71,8 +71,18 @@ struct failure {
     int exit_status;
 };
 
+/* A change to one of a batch's failure groups. */
+struct failure_count {
+    struct failure failure;
+    int64_t tasks, jobs;
+    int64_t example_job_id;
+};
+
+/* Whether the job or its app may be to blame, and not only a host that went away. */
+bool failure_is_error(enum failure_cause cause);
+
 /* One word for scripts, such as "timed_out". */
 const char *failure_name(enum failure_cause cause);
 
-/* For people, such as "exit status 198: used more memory than the job asked for". */
+/* For people, such as "exit status 196: used more disk than the job asked for". */
 const char *failure_text(struct arena *arena, struct failure failure);

@@ -8,6 +8,11 @@
 #include "model/batch.h"
 #include "model/job.h"
 
+static inline int64_t task_last_id(int64_t job_id)
+{
+    return task_id_of(job_id, JOB_MAX_COPIES - 1);
+}
+
 /* What became of one copy. These letters are stored. */
 enum mark {
     /* Queued, or on a host. */
@@ -34,6 +39,9 @@ enum mark {
 bool mark_is_pending(char mark);
 bool mark_awaits_report(char mark); /* pending, withdrawn or timed out */
 
+/* The cause that a mark stands for, or CAUSE_NONE. */
+enum failure_cause mark_cause(char mark);
+
 /* A word or two for people and scripts, such as "canonical". */
 const char *mark_name(char mark);
 
@@ -49,3 +57,9 @@ struct progress {
 /* The copy marked MARK_CANONICAL, or -1. A job that has one is done as soon as its outputs are
  * delivered. */
 int progress_canonical(const struct progress *progress);
+
+/* Whether results are still sought: it is open, and has no canonical one. */
+bool progress_undecided(const struct progress *progress);
+
+/* Any fixed order; 0 if they are the same. */
+int progress_compare(const struct progress *a, const struct progress *b);

@@ -1,0 +1,32 @@
+#include "model/job_record.h"
+
+#include "base/order.h"
+
+struct job_record *job_records_find(JobRecords jobs, int64_t id)
+{
+    return jobs.count
+               ? bsearch(&id, jobs.items, jobs.count, sizeof *jobs.items, compare_leading_int64)
+               : NULL;
+}
+
+char job_new_mark(const struct job_record *job, int copy)
+{
+    char mark = job->after.marks[copy];
+
+    if (copy < job->copy_count && job->before.marks[copy] == mark)
+        return 0;
+    return mark;
+}
+
+bool job_is_settled(const struct job_record *job)
+{
+    for (int i = 0; i < job->copy_count; i++) {
+        const struct copy_record *copy = &job->copies[i];
+        char mark = job->before.marks[i];
+        bool judged = mark == MARK_TIMED_OUT && copy->outcome == OUTCOME_TIMED_OUT;
+
+        if (mark_awaits_report(mark) && (copy->held || (copy->ended && !judged)))
+            return false;
+    }
+    return job->before.state != JOB_OPEN;
+}
