@@ -302,7 +302,8 @@ double evidence_time(const struct budget *budget, int cores)
     struct series series;
 
     series_of(budget, cores, &series);
-    return series.count ? trim(series.times, series.count).mean / TIME_SCALE : NAN;
+    return series.count >= STEADY_SAMPLES ? trim(series.times, series.count).mean / TIME_SCALE
+                                          : NAN;
 }
 
 void evidence_follow_drift(struct budget *budget, int cores, double was)

@@ -56,7 +56,7 @@ bool evidence_surprises(const struct evidence *evidence, int current, struct bud
  * the directions asked for. If so, all samples from before the break are removed. */
 bool evidence_cut_at_break(struct budget *budget, int cores, bool if_slower, bool if_faster);
 
-/* The trimmed mean of one level's times, or NAN. */
+/* The trimmed mean of one level's times; NAN if it has too few to tell drift from chance. */
 double evidence_time(const struct budget *budget, int cores);
 
 /* Moves the times of all other levels by as much as this level's has moved from `was`. So a drift

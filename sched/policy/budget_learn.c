@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+#define PLANNED_PART 0.85   /* of the share for rechecks; the rest is for those that run long */
 #define EFFORT_OF_FAILURE 8 /* a trial whose tasks fail, or are too short, soon ends */
 
 /* An echo that differs from what was sent is the volunteer's doing, unless it is the value from
@@ -83,7 +84,7 @@ static void account_for(struct budget *budget, const struct settings *settings, 
     struct budget_trial *trial = &budget->trial;
 
     if (budget->settled && usual)
-        trial->credit_seconds += settings->budget.recheck_share * seconds;
+        trial->credit_seconds += PLANNED_PART * settings->budget.recheck_share * seconds;
     else if (budget->settled && !budget->client.overridden)
         trial->credit_seconds -= seconds;
     if (!usual && !good)

@@ -13,6 +13,7 @@
 #define MAX_EFFORT 60
 #define SURPLUS_DOUBT 0.015 /* in place of BUDGET_DOUBT, for cores beyond the load */
 #define PRECISE 0.025       /* a gain with a larger error than this is given the benefit of it */
+#define SETTLED_ERRORS 2.5  /* a settled budget is judged again and again, and must not wander */
 #define STRAIN_OF_RELEARNING 300
 #define MAX_STRAIN 600
 #define MAX_RUNGS (BUDGET_MAX_SAMPLES + 5)
@@ -21,6 +22,7 @@ struct ladder {
     const struct booking *booking;
     struct evidence evidence;
     double load, min_gain;
+    bool settled;
     int base;                    /* the cores that the load frees by itself */
     int whole;                   /* those with the load of each task rounded up to whole cores */
     int current;                 /* those in use */
@@ -58,7 +60,8 @@ static enum verdict judge(const struct ladder *ladder, int fewer_cores, int more
     struct gain gain = evidence_gain(fewer, more, surplus ? SURPLUS_DOUBT : BUDGET_DOUBT);
     double margin = gain.mean - ladder->min_gain;
     int least = MIN(fewer->count, more->count);
-    double clear = clear_errors(least, gain.freedom) * gain.error;
+    double clear =
+        fmax(clear_errors(least, gain.freedom), ladder->settled ? SETTLED_ERRORS : 0) * gain.error;
     bool enough = least >= 2 && MAX(fewer->count, more->count) >= FEW_SAMPLES;
 
     if (margin > clear)
@@ -154,13 +157,14 @@ static void add_rung_between(struct ladder *ladder)
         }
 }
 
-static bool loses_nothing(const struct ladder *ladder, int rung, bool close_counts)
+static bool loses_nothing(const struct ladder *ladder, int rung)
 {
     for (int i = 0; i < ladder->count; i++) {
         if (ladder->rungs[i] <= rung)
             continue;
         enum verdict verdict = judge(ladder, rung, ladder->rungs[i]);
-        bool fewer = verdict == VERDICT_FEWER || (close_counts && verdict == VERDICT_CLOSE_FEWER);
+        bool fewer =
+            verdict == VERDICT_FEWER || (!ladder->settled && verdict == VERDICT_CLOSE_FEWER);
 
         if (!fewer && (ladder->rungs[i] == ladder->current || verdict != VERDICT_OPEN))
             return false;
@@ -169,7 +173,7 @@ static bool loses_nothing(const struct ladder *ladder, int rung, bool close_coun
 }
 
 /* The fewest cores that no more cores beat. A settled budget moves only on a clear verdict. */
-static int best_rung(const struct ladder *ladder, bool close_counts)
+static int best_rung(const struct ladder *ladder)
 {
     int best = ladder->current;
 
@@ -177,12 +181,12 @@ static int best_rung(const struct ladder *ladder, bool close_counts)
         int rung = ladder->rungs[i];
         enum verdict verdict = rung > best ? judge(ladder, best, rung) : VERDICT_OPEN;
 
-        if (verdict == VERDICT_MORE || verdict == VERDICT_LIKELY_MORE ||
-            (close_counts && verdict == VERDICT_CLOSE_MORE))
+        if (verdict == VERDICT_MORE ||
+            (!ladder->settled && (verdict == VERDICT_LIKELY_MORE || verdict == VERDICT_CLOSE_MORE)))
             best = rung;
     }
     for (int i = 0; ladder->rungs[i] < best && best == ladder->current; i++)
-        if (loses_nothing(ladder, ladder->rungs[i], close_counts))
+        if (loses_nothing(ladder, ladder->rungs[i]))
             return ladder->rungs[i];
     return best;
 }
@@ -290,8 +294,9 @@ void budget_review(struct budget *budget, const struct booking *booking, double 
     ladder.current = reach(&ladder, budget->cores);
     if (budget->settled && !samples_at(&ladder, ladder.current))
         budget_relearn(budget);
+    ladder.settled = budget->settled;
     build_rungs(&ladder);
-    ladder.current = best_rung(&ladder, !budget->settled);
+    ladder.current = best_rung(&ladder);
 
     budget->settled = budget->settled || !go_on_learning(budget, &ladder);
     if (budget->settled)
