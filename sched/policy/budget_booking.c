@@ -6,7 +6,6 @@
 #define FIRST_QUEUED_CLIENT 80209
 #define FIRST_STRICT_CLIENT 80214
 #define MAX_TASKS 128
-#define MAX_NCPUS 64
 #define STEP 0.001 /* of the values that are sent */
 #define SLACK 1e-9 /* for this file's own arithmetic; the client allows none */
 
@@ -101,9 +100,9 @@ struct booking booking_of(const struct visit *visit, const struct version *versi
     int most_tasks = MAX(booking.tasks, tasks_at_once(gpu, gpus));
     double safe = part_of(room_for(visit, gpu), most_tasks, false);
 
-    booking.safe_ncpus = CLAMP(safe, STEP, MAX_NCPUS);
+    booking.safe_ncpus = CLAMP(safe, STEP, BUDGET_MAX_NCPUS);
     booking.max_ncpus =
-        fmin(booking.safe_ncpus, version->max_ncpus > 0 ? version->max_ncpus : MAX_NCPUS);
+        fmin(booking.safe_ncpus, version->max_ncpus > 0 ? version->max_ncpus : BUDGET_MAX_NCPUS);
     booking.min_ncpus = fmin(booking.max_ncpus, fmax(version->min_ncpus, BUDGET_MIN_NCPUS));
     return booking;
 }

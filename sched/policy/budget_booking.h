@@ -4,6 +4,7 @@
 #include "model/visit.h"
 
 #define BUDGET_MIN_NCPUS 0.01
+#define BUDGET_MAX_NCPUS 64
 #define BUDGET_MAX_CORES 255
 
 /* When a client applies the figures of a version that is sent again. */

@@ -31,9 +31,7 @@ static int compare_reals(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* values has room for one more. With an even count the tie-breaker joins in, so that the result is
- * never half one account's word. */
-static double median(double *values, size_t count, double tie_breaker)
+double budget_median(double *values, size_t count, double tie_breaker)
 {
     values[count] = tie_breaker;
     qsort(values, count | 1, sizeof *values, compare_reals);
@@ -62,8 +60,8 @@ static struct figures poll_fleet(struct visit *visit, const struct version *vers
         return (struct figures){0};
     double most = count == 1 && !own ? fmax(1, class_ncpus) : INFINITY;
 
-    return (struct figures){fmin(most, median(loads, count, class_ncpus)),
-                            fmin(most, median(ncpus, count, class_ncpus))};
+    return (struct figures){fmin(most, budget_median(loads, count, class_ncpus)),
+                            fmin(most, budget_median(ncpus, count, class_ncpus))};
 }
 
 static struct figures earlier_version(const struct visit *visit, const struct version *version)

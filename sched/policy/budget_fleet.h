@@ -12,3 +12,7 @@ void budget_start(struct visit *visit, const struct version *version, const stru
  * all its samples votes a load of 0, which counts as no vote. */
 void budget_vote(struct visit *visit, const struct version *version, const struct gpu *gpu,
                  struct budget *budget);
+
+/* Sorts the values, which must have room for one more. With an even count the tie-breaker joins
+ * them, so that the result is never half an outlier. */
+double budget_median(double *values, size_t count, double tie_breaker);

@@ -21,10 +21,15 @@ static enum waiting waiting_of(const struct budget *budget, const struct evidenc
                                                                      : WAITING_BLOCKS;
 }
 
+int budget_reserve(const struct budget *budget)
+{
+    return MAX(budget->cores, (int)(budget->ncpus * budget->client.tasks));
+}
+
 static struct budget_summary summarise(const struct budget *budget, const struct evidence *evidence)
 {
     struct budget_summary summary = {.waiting = waiting_of(budget, evidence), .gain = NAN};
-    int in_use = MAX(budget->cores, (int)(budget->ncpus * budget->client.tasks)), more = 1;
+    int in_use = budget_reserve(budget), more = 1;
 
     if (evidence->count < 2)
         return summary;

@@ -20,6 +20,9 @@ struct budget_summary {
 
 struct budget_summary budget_summarise(const struct budget *budget);
 
+/* The cores that the budget's value keeps free, by the rule of clients without a CPU limit. */
+int budget_reserve(const struct budget *budget);
+
 /* "block", "spin" or "yield"; NULL if unknown. */
 const char *budget_waiting_name(enum waiting waiting);
 
