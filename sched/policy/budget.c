@@ -10,6 +10,7 @@
 #define ASK_FLEET_EVERY 16 /* requests, for a host that still has nothing of its own */
 #define MIN_CALL_BACK_SECONDS 60
 #define RECHECK_MARGIN 1.1
+#define ODD_OFFSET 0.001
 
 /* One version on the visiting host. */
 struct subject {
@@ -23,7 +24,7 @@ struct subject {
 
 struct choice {
     double ncpus;
-    bool measured; /* and not pinned or merely recorded */
+    bool adjustable; /* not pinned, and not in the mode that only records */
     bool trial;
 };
 
@@ -81,7 +82,7 @@ static struct choice choose(const struct subject *subject)
     if (fixed > 0)
         return (struct choice){.ncpus = fmin(fixed, booking->safe_ncpus)};
     if (budget->load <= 0)
-        return (struct choice){.ncpus = booking_ncpus(booking, budget->class_ncpus, 0)};
+        return (struct choice){booking_ncpus(booking, budget->class_ncpus, 0), true, false};
 
     bool trial = trial_is_due(subject);
     return (struct choice){
@@ -99,6 +100,11 @@ static void call_back_after_trial(struct visit *visit, const struct subject *sub
         (rounds + 0.25) * budget->task_seconds * budget->trial.slowdown,
         fmax(MIN_CALL_BACK_SECONDS, 2 * visit->catalog->settings.scheduler.min_interval_seconds));
 
+    /* With no result to show, its GPU may be suspended for the day. */
+    if (!visit->results.count &&
+        booking_same(budget->client.echoed_ncpus, budget->client.sent_ncpus))
+        delay = fmax(delay, HOUR);
+    delay = fmin(delay, DAY);
     if (visit->reply.next_rpc_delay <= 0 || delay < visit->reply.next_rpc_delay)
         visit->reply.next_rpc_delay = ceil(delay);
 }
@@ -118,6 +124,15 @@ static int run_trial(struct visit *visit, const struct subject *subject, struct 
     /* A client that holds little comes back sooner, which matters if its tasks may be starved. */
     return budget->trial.cores < budget->cores ? MAX(budget->trial.samples, 2 * booking->tasks)
                                                : INT_MAX;
+}
+
+/* A client that never updates its copy shows an override only as a difference from the first value.
+ * So that is not one that a volunteer would choose too, such as 1 or 0.5. */
+static double first_value(const struct booking *booking, double ncpus)
+{
+    double odd = ncpus + ODD_OFFSET;
+
+    return booking_same(ncpus, round(ncpus * 20) / 20) && odd <= booking->max_ncpus ? odd : ncpus;
 }
 
 /* Notes what the client's copy will hold after this reply, and sets per_job. */
@@ -172,11 +187,14 @@ int budget_offer(struct visit *visit, struct offer *offer)
     struct choice choice = choose(&subject);
 
     offer->usage.avg_ncpus = choice.ncpus;
+    if (booking.uptake == UPTAKE_PER_JOB && budget->client.sent_ncpus <= 0 && choice.adjustable &&
+        !visit_echo(visit, offer->version))
+        offer->usage.avg_ncpus = first_value(&booking, choice.ncpus);
     deliver(&subject, &budget->client, offer);
     record->changed = true;
     if (choice.trial)
         return run_trial(visit, &subject, budget);
-    if (choice.measured)
+    if (choice.adjustable)
         budget_tell(visit, offer->version, &booking, budget);
     return INT_MAX;
 }

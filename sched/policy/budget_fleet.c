@@ -38,6 +38,15 @@ double budget_median(double *values, size_t count, double tie_breaker)
     return values[count / 2];
 }
 
+/* Whether this visit takes back the account's vote, which the database then still has. */
+static bool withdraws(const struct visit *visit, const struct version *version)
+{
+    LIST_EACH (vote, visit->new_votes)
+        if (vote->version_id == version->id && vote->load <= 0)
+            return true;
+    return false;
+}
+
 /* The median of one vote for each account. A stranger's lone vote is believed up to one core. */
 static struct figures poll_fleet(struct visit *visit, const struct version *version,
                                  const struct gpu *gpu, double class_ncpus)
@@ -50,7 +59,7 @@ static struct figures poll_fleet(struct visit *visit, const struct version *vers
     bool own = false;
 
     LIST_EACH (vote, votes) {
-        if (vote->load <= 0)
+        if (vote->load <= 0 || (vote->account_id == visit->account.id && withdraws(visit, version)))
             continue;
         loads[count] = vote->load;
         ncpus[count++] = vote->avg_ncpus;

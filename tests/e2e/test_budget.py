@@ -192,6 +192,13 @@ def test_an_override_is_learnt_from_and_left_alone(fleet, client):
         assert fleet.row(host)["state"] == "settled"
 
 
+@pytest.mark.parametrize("client", ["7.20.5", "8.2.4"])
+def test_an_override_that_equals_the_starting_value_is_noticed(fleet, client):
+    host = fleet.host(client=client, app_config={fleet.app: START})
+    assert run(host, feeder(0.4), 6) == [START] * 6
+    assert fleet.row(host)["state"] == "app_config.xml"
+
+
 def test_a_lost_reply_is_not_taken_for_an_override(fleet):
     host = fleet.host()
     task, = host.contact(gpu=1).tasks
