@@ -156,6 +156,8 @@ static struct running *advance(struct client *client, int free)
     const struct feeder_run *runs[REPLAY_MAX_GPUS];
     double seconds = INFINITY;
 
+    for (int i = 0; i < gpus; i++)
+        g_assert(client->gpus[i].feeder != NULL);
     for (int i = 0; i < gpus; i++) {
         const struct running *gpu = &client->gpus[i];
 
@@ -222,6 +224,7 @@ struct score replay_host(const struct scenario *scenario, const struct feeder *b
 
         fetch_work(&client);
         start_tasks(&client, feeder);
+        g_assert(scenario->gpus > 0);
         int free = free_cores(&client);
         struct running *gpu = advance(&client, free);
 

@@ -170,6 +170,7 @@ static void assert_all_admitted(const struct rig_host *host, const double ncpus[
     const struct host *description = &host->request.host;
     size_t types = description->gpus.count;
 
+    g_assert(types > 0);
     for (size_t order = 0; order < 2 * types; order++) {
         double percent = order / types ? description->prefs.idle_max_ncpus_pct
                                        : description->prefs.max_ncpus_pct;
