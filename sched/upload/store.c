@@ -1,5 +1,6 @@
 #include "upload/store.h"
 
+#include "base/descriptor.h"
 #include "base/layout.h"
 #include "model/task.h"
 
@@ -44,12 +45,9 @@ static struct paths paths_of(struct arena *arena, const char *name)
 
 static bool sync_folder(const char *path, GError **error)
 {
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool synced = (folder >= 0 && fsync(folder) == 0) || fail_errno(error, "cannot sync %s", path);
+    g_auto(Descriptor) folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    if (folder >= 0)
-        close(folder);
-    return synced;
+    return (folder >= 0 && fsync(folder) == 0) || fail_errno(error, "cannot sync %s", path);
 }
 
 /* The lock keeps other threads from using a new folder before it is durable. */
@@ -225,13 +223,12 @@ bool store_receive(struct arena *arena, const struct upload_request *request,
         return true;
     if (!make_folder(transfer.paths.folder, PATH_UPLOAD, error))
         return false;
-    transfer.file = open(transfer.paths.part, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, FILE_MODE);
+    g_auto(Descriptor) file = transfer.file =
+        open(transfer.paths.part, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, FILE_MODE);
     if (transfer.file < 0)
         return fail_errno(error, "cannot open %s", transfer.paths.part);
 
     g_autofree char *buffer = transfer.buffer = g_malloc(BUFFER_BYTES);
-    bool stored = claim_part(&transfer, error) && copy_in(&transfer, source, error) &&
-                  verify(&transfer, error) && publish(&transfer, error);
-    close(transfer.file);
-    return stored;
+    return claim_part(&transfer, error) && copy_in(&transfer, source, error) &&
+           verify(&transfer, error) && publish(&transfer, error);
 }
