@@ -272,8 +272,10 @@ static void fill_demands(struct dispatch *dispatch)
             MIN(settings->scheduler.max_tasks_per_reply - (int)visit->reply.assignments.count,
                 settings->scheduler.max_tasks_per_host - (int)visit->tasks.count);
 
-        if (demand->asked)
-            fill_demand(dispatch, demand, MAX(1, demand->sent + room / asking--));
+        if (demand->asked) {
+            fill_demand(dispatch, demand, MAX(1, demand->sent + room / asking));
+            asking--;
+        }
     }
 }
 

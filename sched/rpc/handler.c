@@ -68,7 +68,7 @@ static const struct reply *read_and_serve(struct scheduler *scheduler, FCGX_Requ
         return ask_to_retry(arena, "The project's server is overloaded.");
 
     char *bytes = arena_own(arena, g_malloc((size_t)length + 1), g_free);
-    int received = MAX(FCGX_GetStr(bytes, (int)length, http->in), 0);
+    int received = FCGX_GetStr(bytes, (int)length, http->in);
     bytes[received] = '\0';
     return serve(scheduler, arena, (struct span){bytes, (size_t)received}, catalog_r);
 }
@@ -78,7 +78,8 @@ void handler_answer(FCGX_Request *http, void *context)
     struct scheduler *scheduler = context;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GString) xml = g_string_sized_new(4000);
-    int64_t length = MAX(fastcgi_content_length(http), 0);
+    int64_t stated = fastcgi_content_length(http);
+    int64_t length = MAX(stated, 0);
     int64_t weight = MIN(length, scheduler->max_request_bytes);
     const struct catalog *catalog = NULL;
 
