@@ -114,6 +114,7 @@ static bool check_plan_class(struct visit *visit, const struct gpu *gpu,
     if (!plan_class_fit(version->plan_class, &query, visit->arena, &candidate->offer.usage,
                         &candidate->refusal))
         return false;
+    candidate->refusal.stage = STAGE_NONE;
     return candidate->offer.usage.gpu == gpu ||
            refuse(candidate, STAGE_RESOURCE, "runs on another device of this computer", NULL);
 }

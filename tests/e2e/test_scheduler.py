@@ -167,7 +167,7 @@ def test_a_thousand_results_with_full_stderr_go_through(stage):
 @pytest.mark.parametrize("path", sorted((ROOT / "tests/data/requests").glob("*.xml")),
                          ids=lambda path: path.stem)
 def test_captured_requests_are_served(stage, path):
-    stage.app(jobs=2, platforms=(PLATFORM,))
+    stage.app(jobs=2, platforms=(PLATFORM, CUDA))
     body = path.read_bytes().replace(b"0" * 31 + b"1<", stage.key.encode() + b"<")
     reply = stage.host().post(body)
     assert reply.has("hostid") and len(reply.task_names) == 2
