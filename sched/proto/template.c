@@ -118,10 +118,12 @@ static bool read_outline(struct arena *arena, const struct element *root, const 
             *LIST_ADD(arena, outline_r->refs) = child;
 
     size_t infos = outline_r->infos.count, refs = outline_r->refs.count;
-    if (infos != refs)
-        return element_fail(
-            infos > refs ? outline_r->infos.items[refs] : outline_r->refs.items[infos], error,
-            "%zu <file_info> but %zu <file_ref>; each file needs both", infos, refs);
+    if (infos != refs) {
+        element_fail(infos > refs ? outline_r->infos.items[refs] : outline_r->refs.items[infos],
+                     error, "%zu <file_info> but %zu <file_ref>; each file needs both", infos,
+                     refs);
+        return false;
+    }
     return infos <= MAX_FILES || element_fail(outline_r->infos.items[MAX_FILES], error,
                                               "the limit is %d files", MAX_FILES);
 }
