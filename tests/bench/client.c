@@ -66,17 +66,23 @@ void description_clear(struct description *description)
     g_free(description->after_name);
 }
 
-void client_start(struct client *client, int number, const char *authenticator)
+void client_start(struct client *client, int number, const char *line)
 {
+    size_t key_bytes = strcspn(line, " \t\r");
+    char *rest;
+
     *client = (struct client){.number = number,
-                              .authenticator = authenticator,
+                              .authenticator = g_strndup(line, key_bytes),
                               .version = g_string_new(NULL),
                               .identity = g_string_new(NULL),
                               .tasks = g_ptr_array_new_with_free_func(g_free)};
+    client->host_id = strtol(line + key_bytes, &rest, 10);
+    client->rpc_seqno = strtol(rest, NULL, 10);
 }
 
 void client_clear(struct client *client)
 {
+    g_free(client->authenticator);
     g_free(client->code_sign_key);
     g_string_free(client->version, TRUE);
     g_string_free(client->identity, TRUE);
@@ -213,4 +219,11 @@ struct outcome client_take_reply(struct client *client, const char *reply)
         outcome.tasks++;
     }
     return outcome;
+}
+
+void client_print_message(const char *reply)
+{
+    struct piece message = find(reply, "<message", "</message>");
+
+    g_printerr("load: a reply had no work. %.*s\n", message.length, message.text);
 }

@@ -12,7 +12,7 @@ struct description {
 
 struct client {
     int number;
-    const char *authenticator;
+    char *authenticator;
     long host_id, rpc_seqno;
     char *code_sign_key; /* the whole element, once it has come */
     GString *version;    /* the last <app_version> that came */
@@ -29,7 +29,9 @@ struct outcome {
 void description_read(const char *path, int jobs, bool gpu, struct description *description_r);
 void description_clear(struct description *description);
 
-void client_start(struct client *client, int number, const char *authenticator);
+/* `line` is "AUTHENTICATOR", or "AUTHENTICATOR HOST_ID RPC_SEQNO" for a host that the server knows.
+ */
+void client_start(struct client *client, int number, const char *line);
 void client_clear(struct client *client);
 
 /* Reports every task and asks for `jobs` more. */
@@ -37,3 +39,6 @@ void client_write_request(struct client *client, const struct description *descr
                           GString *xml);
 
 struct outcome client_take_reply(struct client *client, const char *reply);
+
+/* Says on standard error why a reply has no work. */
+void client_print_message(const char *reply);

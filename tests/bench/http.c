@@ -123,9 +123,14 @@ const char *http_read(struct http *http)
     g_string_truncate(input, had + (size_t)got);
 
     const char *body = whole_body(input, &closing);
-    if (body && closing) {
-        close(http->socket);
-        http->socket = -1;
-    }
+    if (body && closing)
+        http_close(http);
     return body;
+}
+
+void http_close(struct http *http)
+{
+    if (http->socket >= 0)
+        close(http->socket);
+    http->socket = -1;
 }

@@ -27,3 +27,6 @@ void http_post(struct http *http, const GString *body);
 
 /* Reads what has come. Returns the answer's body once it is whole, and until then NULL. */
 const char *http_read(struct http *http);
+
+/* The next post connects again. */
+void http_close(struct http *http);

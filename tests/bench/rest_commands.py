@@ -1,0 +1,98 @@
+"""Each `tender` command."""
+
+import re
+import shlex
+
+from project import PLATFORM, run_tender
+from rest_transfers import KB, OUTPUT_TEMPLATE, noise
+from sending import Stage
+from session import say
+from stopwatch import median_ms, seconds_of
+
+# In the order in which they run. {n} counts the rounds. The batch `queue` has the queued jobs.
+EACH_ROUND = f"""
+init {{scratch}}/new{{n}} --url http://127.0.0.1:1/
+status
+settings
+reload
+audit
+hosts
+explain {{host}}
+share
+share set default 2
+user add new{{n}}@example.org
+user set new{{n}}@example.org --name Ada
+user show new{{n}}@example.org
+user list
+app add new{{n}}
+app set new{{n}} --deadline 2d
+app list
+sign {{scratch}}/program{{n}}
+version import {{scratch}}/apps{{n}}
+version add new{{n}} 1.01 {PLATFORM} {{scratch}}/program{{n}}
+version beta new{{n}} 1.01
+version release new{{n}} 1.01
+version deprecate new{{n}} 1.01
+version restore new{{n}} 1.01
+version rollback new{{n}}
+version list
+submit new{{n}} {{scratch}}/jobs{{n}}
+job {{job}}
+trickle send {{job}} hello
+trickle list
+batch list
+batch show queue
+batch pause queue
+batch resume queue
+batch priority queue {{n}}
+batch retry queue
+batch fetch outputs {{scratch}}/fetched{{n}}
+""".strip().split("\n")
+AT_THE_END = "batch cancel queue"
+TIMED_ELSEWHERE = {"up", "down", "batch"}
+
+
+def add_outputs(server):
+    """Makes the batch `outputs`. Returns a host, and the name of a job that it is running."""
+    project = server.project
+    stage = Stage(project)
+    stage.app("--output-template", project.write("output.xml", OUTPUT_TEMPLATE),
+              jobs=server.outputs, submit=["--batch", "outputs"])
+    host = stage.host()
+    while host.contact(cpu=100).tasks:
+        host.finish_all(outputs=noise(KB))
+    project.wait_until(lambda: project.number(
+        "SELECT jobs = done FROM batch WHERE name = 'outputs'"), timeout=300)
+    stage.app(jobs=1)
+    stage.prefer("--apps", "all")
+    job = host.contact(cpu=1).tasks[0].job
+    return host.host_id, job
+
+
+def write_files(project, n):
+    project.write(f"program{n}", noise(KB * KB) + b"%d" % n)
+    project.write(f"apps{n}/new{n}/1.00/{PLATFORM}/imported{n}", b"%d" % n).chmod(0o755)
+    project.write(f"jobs{n}", f'{{"name": "single{n}"}}\n')
+
+
+def command_seconds(project, line):
+    words = shlex.split(line)
+    return seconds_of(run_tender if words[0] == "init" else project.tender, *words, timeout=3600)
+
+
+def commands(server):
+    project = server.project
+    listed = re.findall(r"^  (\w+(?: \w+)?)  ", project.tender("--help").stdout, re.M)
+    names = {line: max((name for name in listed if f"{line} ".startswith(f"{name} ")), key=len)
+             for line in [*EACH_ROUND, AT_THE_END]}
+    if untimed := set(listed) - set(names.values()) - TIMED_ELSEWHERE:
+        say("Not timed: " + ", ".join(sorted(untimed)))
+    host, job = add_outputs(server)
+    samples = {line: [] for line in EACH_ROUND}
+    for n in range(server.options.repeats):
+        write_files(project, n)
+        for line in EACH_ROUND:
+            samples[line].append(command_seconds(project, line.format(
+                n=n, host=host, job=job, scratch=shlex.quote(str(project.scratch)))))
+    samples[AT_THE_END] = [command_seconds(project, AT_THE_END)]
+    return [median_ms(names[line], each) for line, each in samples.items()]
