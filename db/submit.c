@@ -127,26 +127,3 @@ void db_inputs_use(struct db *db, const struct input_use *uses, size_t count)
     for (size_t i = 0; i < count; i++)
         sql_item(db, "(%s,%ld,%d)", uses[i].name, uses[i].uses, uses[i].keep);
 }
-
-bool db_inputs_adopt(struct db *db, const char *const *names, size_t count, GError **error)
-{
-    g_autoptr(GHashTable) recorded = g_hash_table_new(g_str_hash, g_str_equal);
-
-    /* Looking first spares the wait for rows that other submissions hold. */
-    sql_list(db, "SELECT name FROM input_file WHERE name IN ({,})");
-    g_autoptr(SqlRows) rows = sql_rows(db);
-
-    for (size_t i = 0; i < count; i++)
-        sql_item(db, "%s", names[i]);
-    if (!db_send(db, error))
-        return false;
-    while (sql_next(rows))
-        g_hash_table_add(recorded, (void *)sql_span(rows).bytes);
-
-    sql_list(db, "INSERT INTO input_file (name, uses, keep) VALUES {,} "
-                 "ON DUPLICATE KEY UPDATE uses = uses");
-    for (size_t i = 0; i < count; i++)
-        if (!g_hash_table_contains(recorded, names[i]))
-            sql_item(db, "(%s,0,0)", names[i]);
-    return db_send(db, error);
-}

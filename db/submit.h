@@ -50,6 +50,3 @@ struct input_use {
 
 /* Queues the statements, which lock the rows. Give the names in order. */
 void db_inputs_use(struct db *db, const struct input_use *uses, size_t count);
-
-/* Outside a transaction: gives each of these files that has no row one with no uses. */
-bool db_inputs_adopt(struct db *db, const char *const *names, size_t count, GError **error);

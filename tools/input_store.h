@@ -13,8 +13,8 @@ typedef struct input_store InputStore;
 /* Relative paths are looked for in list_folder, which may be NULL, and the working directory. */
 struct input_store *input_store_new(const struct cli *cli, const char *list_folder);
 
-/* Removes the private folder, and any that a killed submission left. Call it outside a
- * transaction. */
+/* Removes the private folder, and any that a killed submission left. A file that was put in place
+ * for jobs that were never committed has no row, and the life cycle deletes it in time. */
 void input_store_free(struct input_store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(InputStore, input_store_free)
 

@@ -1,9 +1,8 @@
 #include "tools/staging.h"
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/layout.h"
-#include "db/submit.h"
-#include "model/job.h"
 #include "tools/output.h"
 
 #include <fcntl.h>
@@ -13,7 +12,6 @@
 
 #define PATH_INCOMING PATH_DOWNLOAD "/.incoming"
 #define LOCK_FILE "lock"
-#define NAMES_AT_ONCE 900
 /* A folder with no lock file yet may be one that is being made. */
 #define MAKING_SECONDS HOUR
 
@@ -60,63 +58,32 @@ void staging_release(struct staging *staging)
     g_free(staging);
 }
 
-/* A file with a second link is in the store. Its row must exist before this trace of it goes. */
-static bool remove_files(struct db *db, const char *folder, GPtrArray *names, GError **error)
+/* The lock file goes last, so that an interrupted removal is taken up again. */
+static void remove_folder(const char *folder, const char *lock)
 {
-    g_autoptr(Arena) arena = arena_new();
-    LIST(const char *) stored = {0};
-    struct stat status;
-
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
-
-        if (job_input_is_name(name) &&
-            stat(arena_printf(arena, "%s/%s", folder, name), &status) == 0 && status.st_nlink > 1)
-            *LIST_ADD(arena, stored) = name;
-    }
-    if (!db_inputs_adopt(db, stored.items, stored.count, error))
-        return false;
-    for (guint i = 0; i < names->len; i++)
-        unlink(arena_printf(arena, "%s/%s", folder, (const char *)names->pdata[i]));
-    g_ptr_array_set_size(names, 0);
-    return true;
-}
-
-static bool remove_folder(struct db *db, const char *folder, const char *lock, GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     const char *name;
 
-    if (!listing)
-        return true; /* another sweep was first */
-    while ((name = g_dir_read_name(listing))) {
+    for (int64_t files = 0; listing && (name = g_dir_read_name(listing)); files++) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
         if (!g_str_equal(name, LOCK_FILE))
-            g_ptr_array_add(names, g_strdup(name));
-        if (names->len == NAMES_AT_ONCE && !remove_files(db, folder, names, error))
-            return false;
+            unlink(path);
+        output_progress("temporary files removed", files, 0);
     }
-    if (!remove_files(db, folder, names, error))
-        return false;
     unlink(lock);
     rmdir(folder);
-    return true;
 }
 
-static void sweep_folder(struct db *db, const char *folder)
+static void sweep_folder(const char *folder)
 {
-    g_autoptr(GError) error = NULL;
     g_autofree char *path = g_build_filename(folder, LOCK_FILE, NULL);
-    int lock = open(path, O_RDWR | O_CLOEXEC);
+    g_auto(Descriptor) lock = open(path, O_RDWR | O_CLOEXEC);
     struct stat status;
-    bool abandoned = lock >= 0 ? flock(lock, LOCK_EX | LOCK_NB) == 0
-                               : access(folder, W_OK) == 0 && stat(folder, &status) == 0 &&
-                                     status.st_mtime < clock_now() - MAKING_SECONDS;
 
-    if (abandoned && !remove_folder(db, folder, path, &error))
-        output_warning("%s is left for the next submission to remove: %s", folder, error->message);
-    if (lock >= 0)
-        close(lock);
+    if (lock >= 0 ? flock(lock, LOCK_EX | LOCK_NB) == 0
+                  : stat(folder, &status) == 0 && status.st_mtime < clock_now() - MAKING_SECONDS)
+        remove_folder(folder, path);
 }
 
 void staging_sweep(const struct cli *cli)
@@ -126,5 +93,5 @@ void staging_sweep(const struct cli *cli)
     const char *name;
 
     while (listing && (name = g_dir_read_name(listing)))
-        sweep_folder(cli->db, arena_printf(cli->arena, "%s/%s", incoming, name));
+        sweep_folder(arena_printf(cli->arena, "%s/%s", incoming, name));
 }

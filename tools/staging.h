@@ -11,6 +11,5 @@ const char *staging_folder(const struct staging *staging);
 /* Frees the handle, and leaves the folder to the next sweep. */
 void staging_release(struct staging *staging);
 
-/* Removes every folder that nobody holds. A file that was put in place for jobs that were never
- * committed gets a row with no uses, so that the life cycle deletes it. Warns of failures. */
+/* Removes every folder that nobody holds. */
 void staging_sweep(const struct cli *cli);
