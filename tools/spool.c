@@ -40,7 +40,7 @@ bool spool_rewind(FILE *spool, GError **error)
 
 static bool read_exactly(FILE *spool, void *into, size_t bytes, GError **error)
 {
-    return fread_unlocked(into, bytes, 1, spool) == 1 ||
+    return fread(into, bytes, 1, spool) == 1 ||
            fail_errno(error, "cannot read the temporary list of jobs");
 }
 
