@@ -3,14 +3,16 @@
 import shutil
 import signal
 import sys
+import textwrap
 import time
 
 from project import BUILD, Project, run_tender
-from realclient import RealClient, add_real_app, job_input, outputs_of, submit_real_jobs
+from realclient import (RealClient, add_real_app, job_input, outputs_of, reported_load,
+                        submit_real_jobs)
 
 FOLDER = BUILD / "demo"
 GPU_LOAD = 0.3
-GPU_JOBS, CPU_JOBS = 10, 3
+GPU_JOBS, CPU_JOBS = 5, 3
 TIME_LIMIT = 240
 STARTED = time.monotonic()
 
@@ -21,10 +23,14 @@ def say(text):
 
 class NarratedProject(Project):
     def tender(self, *args, **options):
-        if args[0] not in ("status", "down"):
-            words = " ".join(map(str, args)).replace(f"{self.scratch}/", "")
-            print(f"        $ tender {words}", flush=True)
-        return super().tender(*args, **options)
+        if args[0] in ("status", "down"):
+            return super().tender(*args, **options)
+        words = " ".join(map(str, args)).replace(f"{self.scratch}/", "")
+        print(f"        $ tender {words}", flush=True)
+        done = super().tender(*args, **options)
+        if args[0] in ("budget", "audit"):
+            print(textwrap.indent(done.stdout, " " * 8), end="", flush=True)
+        return done
 
 
 def clear_last_run():
@@ -38,15 +44,16 @@ def add_work(project):
     say("Adding a CPU app and a GPU app, each with a signed version")
     add_real_app(project, "cpu_app")
     add_real_app(project, "gpu_app", ["cuda"])
-    say(f"Submitting jobs with input files. The GPU app uses {GPU_LOAD} of a core; "
+    say(f"Submitting jobs with input files. The GPU app uses up to {GPU_LOAD} of a core; "
         "the server is not told")
     return (submit_real_jobs(project, "cpu_app", CPU_JOBS, "--seconds 3") +
-            submit_real_jobs(project, "gpu_app", GPU_JOBS, f"--seconds 6 --load {GPU_LOAD}"))
+            submit_real_jobs(project, "gpu_app", GPU_JOBS, f"--seconds 10 --load {GPU_LOAD}"))
 
 
 def watch(project, client, names):
     """Tells what happens until all jobs are done. Returns each avg_ncpus that the client held."""
-    events = ("CUDA: NVIDIA GPU", "Finished download of cpu_app", "Finished download of gpu_app",
+    events = ("CUDA: NVIDIA GPU", "Master file download succeeded",
+              "Finished download of cpu_app", "Finished download of gpu_app",
               "Starting task", "Finished upload", "Message from server")
     values, told, done = [], 0, 0
     while done < len(names):
@@ -55,13 +62,14 @@ def watch(project, client, names):
         time.sleep(0.5)
         lines = client.log().split("\n")[:-1]
         for line in lines[told:]:
-            if any(event in line for event in events):
-                say("client: " + line.partition("] ")[2][:100])
+            if "[cpu_sched]" not in line and any(event in line for event in events):
+                say("client: " + line.partition("] ")[2].partition(" (driver")[0])
         told = len(lines)
         value = client.avg_ncpus("gpu_app", "cuda")
         if value is not None and values[-1:] != [value]:
-            say(f"*** The GPU version's avg_ncpus is {value:.2f}: " +
-                ("measured on this host" if values else "its starting value"))
+            origin = ("its starting value" if not values else
+                      "measured on this host" if value < 1 else "a trial of a whole core")
+            say(f"*** The GPU version's avg_ncpus is {value:.2f}: {origin}")
             values.append(value)
         jobs = project.jobs()
         assert jobs["failed"] == 0, "a job failed"
@@ -76,11 +84,13 @@ def conclude(project, names, values):
         assert [file.read_text() for file in outputs_of(project, name)] == \
             [job_input(name).upper()], f"the output of {name} is wrong"
     assert len(values) > 1, "avg_ncpus did not move"
+    project.tender("budget")
     project.tender("audit")
+    load = reported_load(project, "cuda")
     example = outputs_of(project, names[-1])[0]
     say(f"All {len(names)} outputs are right.")
     print(f"\n  avg_ncpus  {' -> '.join(f'{value:.2f}' for value in values)}"
-          f"   (the app's true load is {GPU_LOAD})\n"
+          f"   (its tasks reported {load:.2f} s of CPU for each second)\n"
           f"  Outputs    {project.dir / 'results'}\n"
           f"  Example    {example.relative_to(project.dir)}: {example.read_text()}"
           f"  Logs       {project.dir / 'log'}, {FOLDER / 'client' / 'client.log'}\n")

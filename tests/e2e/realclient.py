@@ -62,7 +62,7 @@ def add_real_app(project, name, plan_classes=("",), options=()):
                    "--output-template", project.write("output.xml", OUTPUT_TEMPLATE))
     for plan_class in plan_classes:
         platform = f"{PLATFORM}__{plan_class}" if plan_class else PLATFORM
-        program = shutil.copy(PROGRAMS / "app", project.scratch / f"{name}_1.00_{platform}")
+        program = shutil.copy(PROGRAMS / "app", project.scratch / f"{name}_{plan_class or 'cpu'}")
         project.add_version(name, platform, files=[program])
     return name
 
@@ -83,6 +83,12 @@ def outputs_of(project, job):
     """The job's files in the results folder."""
     return [file for place in (project.dir / "results").rglob(job)
             for file in (sorted(place.iterdir()) if place.is_dir() else [place])]
+
+
+def reported_load(project, plan_class):
+    """CPU time over elapsed time, in all results of this class."""
+    return project.number("SELECT SUM(cpu_seconds) / SUM(elapsed_seconds) FROM result JOIN version"
+                          f" ON version.id = version_id WHERE plan_class = '{plan_class}'")
 
 
 def tag(xml, name, default=""):
@@ -121,7 +127,8 @@ class RealClient:
             self.process = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "TERM", "boinc", "--dir", self.dir,
                  "--allow_multiple_clients", "--no_info_fetch", "--skip_cpu_benchmarks",
-                 "--gui_rpc_unix_domain", *([] if self.gpus else ["--no_gpus"]),
+                 "--no_priority_change", "--gui_rpc_unix_domain",
+                 *([] if self.gpus else ["--no_gpus"]),
                  *([] if attached else ["--attach_project", self.project.url, self.key])],
                 cwd=self.dir, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                 start_new_session=True)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from realclient import RealClient, add_real_app, job_input, outputs_of, submit_real_jobs
+from realclient import (RealClient, add_real_app, job_input, outputs_of, reported_load,
+                        submit_real_jobs)
 
 
 @pytest.mark.slow
@@ -12,7 +13,7 @@ def test_client_runs_signed_cpu_and_gpu_apps_and_gets_a_measured_avg_ncpus(make_
     add_real_app(project, "cpu_app")
     add_real_app(project, "gpu_app", ["cuda"])
     names = (submit_real_jobs(project, "cpu_app", 2, "--seconds 1") +
-             submit_real_jobs(project, "gpu_app", 6, "--seconds 5 --load 0.3"))
+             submit_real_jobs(project, "gpu_app", 3, "--seconds 4 --load 0.3"))
 
     with RealClient(project, cpus=2, gpus=1) as client:
         first = project.wait_until(lambda: client.avg_ncpus("gpu_app", "cuda"), timeout=60)
@@ -20,7 +21,8 @@ def test_client_runs_signed_cpu_and_gpu_apps_and_gets_a_measured_avg_ncpus(make_
         project.wait_until(lambda: project.jobs()["done"] == len(names), timeout=180)
         last = client.avg_ncpus("gpu_app", "cuda")
 
-    assert last != first and 0.15 < last < 0.5
+    assert first == 1
+    assert last == pytest.approx(reported_load(project, "cuda"), abs=0.1)
     for name in names:
         assert [file.read_text() for file in outputs_of(project, name)] == [job_input(name).upper()]
     project.tender("audit")
