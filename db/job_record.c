@@ -53,6 +53,15 @@ bool db_job_records_read(struct db *db, struct arena *arena, Ids ids, JobRecords
     return read_queued_jobs(db, rows, arena, jobs_r, error);
 }
 
+bool db_job_records_from(struct db *db, struct arena *arena, int64_t first_id, int limit,
+                         JobRecords *jobs_r, GError **error)
+{
+    sql_add(db, SELECT_JOBS "id >= %ld ORDER BY id LIMIT %d", first_id, limit);
+    g_autoptr(SqlRows) rows = sql_rows(db);
+
+    return read_queued_jobs(db, rows, arena, jobs_r, error);
+}
+
 bool db_jobs_read_range(struct db *db, struct arena *arena, int64_t batch_id,
                         struct job_range range, enum job_state state, JobRecords *jobs_r,
                         GError **error)

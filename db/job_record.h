@@ -15,9 +15,11 @@
 
 void db_job_progress_read(struct sql_rows *rows, struct arena *arena, struct progress *progress_r);
 
-/* Both leave the copies zeroed. ids are in order, each once. */
+/* These three leave the copies zeroed. ids are in order, each once. */
 bool db_job_records_read(struct db *db, struct arena *arena, Ids ids, JobRecords *jobs_r,
                          GError **error);
+bool db_job_records_from(struct db *db, struct arena *arena, int64_t first_id, int limit,
+                         JobRecords *jobs_r, GError **error);
 bool db_jobs_read_range(struct db *db, struct arena *arena, int64_t batch_id,
                         struct job_range range, enum job_state state, JobRecords *jobs_r,
                         GError **error);

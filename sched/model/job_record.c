@@ -18,14 +18,18 @@ char job_new_mark(const struct job_record *job, int copy)
     return mark;
 }
 
+bool job_has_news(const struct job_record *job, int copy)
+{
+    char mark = job->before.marks[copy];
+
+    return job->copies[copy].ended && mark_awaits_report(mark) &&
+           !(mark == MARK_TIMED_OUT && job->copies[copy].outcome == OUTCOME_TIMED_OUT);
+}
+
 bool job_is_settled(const struct job_record *job)
 {
     for (int i = 0; i < job->copy_count; i++) {
-        const struct copy_record *copy = &job->copies[i];
-        char mark = job->before.marks[i];
-        bool judged = mark == MARK_TIMED_OUT && copy->outcome == OUTCOME_TIMED_OUT;
-
-        if (mark_awaits_report(mark) && (copy->held || (copy->ended && !judged)))
+        if (job->copies[i].held || job_has_news(job, i))
             return false;
     }
     return job->before.state != JOB_OPEN;

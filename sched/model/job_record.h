@@ -50,6 +50,9 @@ static inline bool job_awaits_delivery(const struct job_record *job)
     return job->after.state == JOB_OPEN && progress_canonical(&job->after) >= 0;
 }
 
+/* Whether the copy has a result that its mark does not show yet. */
+bool job_has_news(const struct job_record *job, int copy);
+
 /* Whether it has ended, no host holds a copy and every result has been judged, so that nothing
  * needs its uploads or its result rows. */
 bool job_is_settled(const struct job_record *job);
