@@ -44,6 +44,7 @@ def test_memory_is_charged_whether_asked_for_or_only_used(project, fleet):
     assert len(finished["light"]) / len(finished["sly"]) == pytest.approx(4, rel=0.1)
 
 
+@pytest.mark.slow
 def test_twenty_unequal_submitters_each_get_their_share(project, fleet):
     app = project.add_app()
     rng = random.Random(1)
