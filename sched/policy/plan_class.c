@@ -148,11 +148,9 @@ static struct refusal no_such_gpu(const struct plan_class *plan)
                             .detail = plan->gpu_vendor == GPU_OTHER ? type : NULL};
 }
 
-bool plan_class_fit(const struct plan_class *plan, const struct plan_query *query,
-                    struct arena *arena, struct usage *usage_r, struct refusal *why_r)
+static bool fit_any_gpu(const struct plan_class *plan, const struct plan_query *query,
+                        struct arena *arena, struct usage *usage_r, struct refusal *why_r)
 {
-    if (!plan_class_is_gpu(plan))
-        return fit_resource(plan, query, NULL, arena, usage_r, why_r);
     *usage_r = (struct usage){.cmdline = ""};
     *why_r = no_such_gpu(plan);
     LIST_EACH (gpu, query->host->gpus)
@@ -160,6 +158,18 @@ bool plan_class_fit(const struct plan_class *plan, const struct plan_query *quer
             fit_resource(plan, query, gpu, arena, usage_r, why_r))
             return true;
     return false;
+}
+
+bool plan_class_fit(const struct plan_class *plan, const struct plan_query *query,
+                    struct arena *arena, struct usage *usage_r, struct refusal *why_r)
+{
+    struct refusal why = {0};
+    bool fits = plan_class_is_gpu(plan) ? fit_any_gpu(plan, query, arena, usage_r, &why)
+                                        : fit_resource(plan, query, NULL, arena, usage_r, &why);
+
+    if (!fits)
+        *why_r = why;
+    return fits;
 }
 
 bool plan_class_takes_job(const struct plan_class *plan, int64_t job_id, int64_t batch_id)

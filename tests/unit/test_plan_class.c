@@ -76,9 +76,11 @@ static const struct plan_class *class_of(const char *name, const char *tags)
 
 static const char *verdict(const char *name, const char *tags)
 {
-    return plan_class_fit(class_of(name, tags), &query, arena, &usage, &why)
-               ? "fits"
-               : refusal_text(arena, &why);
+    why = (struct refusal){0};
+    if (!plan_class_fit(class_of(name, tags), &query, arena, &usage, &why))
+        return refusal_text(arena, &why);
+    g_assert_cmpint(why.stage, ==, STAGE_NONE);
+    return "fits";
 }
 
 #define assert_named(name, tags, part)                                                             \
