@@ -217,7 +217,7 @@ static void replenish(struct step *step)
     int room = MIN(MAX(app->max_total, app->quorum) - census.made, JOB_MAX_COPIES - step->count);
     bool disagree = voters >= app->quorum;
 
-    if (census.errors >= MAX(1, app->max_errors) || lacking > MAX(0, room) ||
+    if (census.errors > app->max_errors || lacking > MAX(0, room) ||
         (disagree && voters >= app->max_successes)) {
         if (disagree || step->progress.failure.cause == CAUSE_NONE)
             step->progress.failure = (struct failure){CAUSE_NO_AGREEMENT, 0};
