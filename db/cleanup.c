@@ -25,6 +25,14 @@ bool db_inputs_take_unused(struct db *db, struct arena *arena, int limit, Names 
     return rows != NULL;
 }
 
+bool db_inputs_list_strays(struct db *db, Names names, GError **error)
+{
+    sql_list(db, "INSERT IGNORE INTO input_file (name, uses, keep) VALUES {,}");
+    LIST_EACH (name, names)
+        sql_item(db, "(%s,0,0)", *name);
+    return db_send(db, error);
+}
+
 bool db_results_next(struct db *db, struct arena *arena, int64_t first, int64_t last,
                      Ids *task_ids_r, GError **error)
 {

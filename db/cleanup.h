@@ -7,6 +7,9 @@
 bool db_inputs_take_unused(struct db *db, struct arena *arena, int limit, Names *names_r,
                            GError **error);
 
+/* Gives each file that has no row one with no uses. */
+bool db_inputs_list_strays(struct db *db, Names names, GError **error);
+
 struct archived_result {
     int64_t task_id, host_id, account_id, version_id, sent_time, end_time;
     const char *job_name;

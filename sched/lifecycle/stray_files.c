@@ -3,7 +3,6 @@
 #include "base/layout.h"
 #include "base/service.h"
 #include "db/cleanup.h"
-#include "db/submit.h"
 #include "lifecycle/duties.h"
 
 #include <sys/stat.h>
@@ -52,7 +51,7 @@ static bool sweep_inputs(const struct round *round, struct arena *arena, const c
             stat(path, &status) == 0 && status.st_mtime < round->now - DAY)
             *LIST_ADD(arena, old) = *name;
     }
-    return db_inputs_adopt(round->db, old.items, old.count, error);
+    return db_inputs_list_strays(round->db, old, error);
 }
 
 static bool sweep_folder(const struct round *round, const char *folder, sweeper *sweep,
