@@ -3,9 +3,9 @@
 import re
 import shlex
 
-from project import PLATFORM, run_tender
+from project import run_tender
 from rest_transfers import KB, OUTPUT_TEMPLATE, noise
-from sending import Stage
+from sending import CUDA, Stage
 from session import say
 from stopwatch import median_ms, seconds_of
 
@@ -29,13 +29,17 @@ app set new{{n}} --deadline 2d
 app list
 sign {{scratch}}/program{{n}}
 version import {{scratch}}/apps{{n}}
-version add new{{n}} 1.01 {PLATFORM} {{scratch}}/program{{n}}
+version add new{{n}} 1.01 {CUDA} {{scratch}}/program{{n}}
 version beta new{{n}} 1.01
 version release new{{n}} 1.01
 version deprecate new{{n}} 1.01
 version restore new{{n}} 1.01
 version rollback new{{n}}
 version list
+budget
+budget pin new{{n}} 1.01 {CUDA} 0.5
+budget bound new{{n}} 1.01 {CUDA} --max 2
+budget clear new{{n}} 1.01 {CUDA}
 submit new{{n}} {{scratch}}/jobs{{n}}
 job {{job}}
 trickle send {{job}} hello
@@ -71,7 +75,7 @@ def add_outputs(server):
 
 def write_files(project, n):
     project.write(f"program{n}", noise(KB * KB) + b"%d" % n)
-    project.write(f"apps{n}/new{n}/1.00/{PLATFORM}/imported{n}", b"%d" % n).chmod(0o755)
+    project.write(f"apps{n}/new{n}/1.00/{CUDA}/imported{n}", b"%d" % n).chmod(0o755)
     project.write(f"jobs{n}", f'{{"name": "single{n}"}}\n')
 
 
@@ -83,7 +87,8 @@ def command_seconds(project, line):
 def commands(server):
     project = server.project
     listed = re.findall(r"^  (\w+(?: \w+)?)  ", project.tender("--help").stdout, re.M)
-    names = {line: max((name for name in listed if f"{line} ".startswith(f"{name} ")), key=len)
+    names = {line: max((name for name in listed if f"{line} ".startswith(f"{name} ")),
+                       key=len, default=line)
              for line in [*EACH_ROUND, AT_THE_END]}
     if untimed := set(listed) - set(names.values()) - TIMED_ELSEWHERE:
         say("Not timed: " + ", ".join(sorted(untimed)))
