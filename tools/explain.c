@@ -58,6 +58,9 @@ static const char *verdict_of(struct arena *arena, const struct choice *choice,
 
     if (candidate->refusal.stage != STAGE_NONE)
         return arena_printf(arena, "refused: %s", refusal_text(arena, &candidate->refusal));
+    if (candidate->superseded)
+        return candidate->sent > 0 ? "chosen: a job was started with it"
+                                   : "passed over: a newer version takes its place";
     if (candidate->sent > 0)
         return arena_printf(arena, "chosen: %s", merit);
     if (candidate != choice->candidates.items)

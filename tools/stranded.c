@@ -27,7 +27,7 @@ static bool warn_of_version(const struct cli *cli, const struct version *old,
 
     if (!replaced)
         output_warning("no release takes the place of %s on its hosts", label);
-    if (app->homogeneity == HOMOGENEITY_NONE || (replaced && !by_version))
+    if (app->homogeneity == HOMOGENEITY_NONE || (replaced && (!by_version || !now->deprecated)))
         return true;
     if (!db_count_bound_copies(cli->db, app->id, by_version ? old->id : 0, &bound, error))
         return false;

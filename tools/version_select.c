@@ -29,12 +29,6 @@ void version_split_platform(struct arena *arena, const char *text, struct versio
     version->class_name = arena_text(arena, mark ? mark + 2 : "");
 }
 
-bool versions_share_line(const struct version *a, const struct version *b)
-{
-    return a->app->id == b->app->id && g_str_equal(a->platform, b->platform) &&
-           g_str_equal(a->class_name, b->class_name);
-}
-
 bool versions_select(const struct cli *cli, const struct app *app, const char *number,
                      const char *platform, Versions *versions_r, GError **error)
 {

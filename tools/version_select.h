@@ -16,9 +16,6 @@ typedef LIST(const struct version *) Versions;
 bool versions_select(const struct cli *cli, const struct app *app, const char *number,
                      const char *platform, Versions *versions_r, GError **error);
 
-/* Whether the two have one app, platform and class. */
-bool versions_share_line(const struct version *a, const struct version *b);
-
 /* Whether it is among those of its app that may be sent. */
 bool version_is_current(const struct version *version);
 

@@ -52,7 +52,6 @@ static int newest_first(const void *left, const void *right)
     return order ? order : b->number - a->number;
 }
 
-/* A line is the versions of one app, platform and class. */
 static void link_versions(struct catalog *catalog)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
@@ -65,7 +64,7 @@ static void link_versions(struct catalog *catalog)
         struct version *version = sorted->pdata[i];
         struct version *newer = i > 0 ? sorted->pdata[i - 1] : NULL;
 
-        if (newer && compare_lines(newer, version) == 0)
+        if (newer && versions_share_line(newer, version))
             newer->previous = version;
         else
             have_release = have_beta = false;

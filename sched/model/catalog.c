@@ -60,6 +60,12 @@ const struct app *catalog_app_named(const struct catalog *catalog, const char *n
     return NULL;
 }
 
+bool versions_share_line(const struct version *a, const struct version *b)
+{
+    return a->app->id == b->app->id && g_str_equal(a->platform, b->platform) &&
+           g_str_equal(a->class_name, b->class_name);
+}
+
 const char *version_label(struct arena *arena, const struct version *version)
 {
     return arena_printf(arena, "%s %d.%02d %s%s%s", version->app->name, version->number / 100,

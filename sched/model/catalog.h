@@ -96,5 +96,8 @@ const struct app *catalog_app_named(const struct catalog *catalog, const char *n
 const struct version *catalog_version(const struct catalog *catalog, int64_t id);
 const struct submitter *catalog_submitter(const struct catalog *catalog, int64_t id);
 
+/* A line is the versions of one app, platform and class. */
+bool versions_share_line(const struct version *a, const struct version *b);
+
 /* "app 1.05 x86_64-pc-linux-gnu__cuda", for people. */
 const char *version_label(struct arena *arena, const struct version *version);

@@ -177,29 +177,38 @@ static void weigh(const struct visit *visit, struct candidate *candidate)
     check_quota(visit, record, candidate);
 }
 
+static struct candidate *add_version(struct visit *visit, struct choice *choice,
+                                     const struct version *version)
+{
+    struct candidate *candidate = LIST_ADD(visit->arena, choice->candidates);
+
+    candidate->offer.version = version;
+    if (check_platform(&visit->request->host, candidate) &&
+        check_preferences(visit, choice->gpu, candidate) &&
+        check_plan_class(visit, choice->gpu, candidate))
+        weigh(visit, candidate);
+    return candidate;
+}
+
+/* A line's beta comes just before its release, which it replaces for those who can have it. */
 static void add_project_versions(struct visit *visit, struct choice *choice)
 {
-    const struct candidate *sendable = NULL;
+    const struct version *sendable = NULL;
 
     LIST_EACH (current, choice->app->current) {
         const struct version *version = *current;
 
         if (!version_uses(version, choice->gpu))
             continue;
-        /* A line's beta comes just before its release, which it replaces. */
-        bool replaced = sendable &&
-                        g_str_equal(sendable->offer.version->platform, version->platform) &&
-                        g_str_equal(sendable->offer.version->class_name, version->class_name);
-        struct candidate *candidate = LIST_ADD(visit->arena, choice->candidates);
+        struct candidate *candidate = add_version(visit, choice, version);
 
-        candidate->offer.version = version;
-        if (replaced)
-            refuse(candidate, STAGE_PREFERENCE, "gives way to its beta version", NULL);
-        else if (check_platform(&visit->request->host, candidate) &&
-                 check_preferences(visit, choice->gpu, candidate) &&
-                 check_plan_class(visit, choice->gpu, candidate))
-            weigh(visit, candidate);
-        sendable = candidate->refusal.stage == STAGE_NONE ? candidate : NULL;
+        candidate->superseded = sendable && versions_share_line(sendable, version);
+        sendable = candidate_fits(candidate) ? version : NULL;
+        if (choice->app->homogeneity != HOMOGENEITY_VERSION || version->beta)
+            continue;
+        for (const struct version *older = version->previous; older; older = older->previous)
+            if (!older->deprecated)
+                add_version(visit, choice, older)->superseded = true;
     }
 }
 
@@ -257,6 +266,8 @@ static int best_first(const void *left, const void *right, void *data G_GNUC_UNU
         return (int)b->refusal.stage - (int)a->refusal.stage;
     if (a->refusal.stage != b->refusal.stage)
         return a->refusal.stage == STAGE_NONE ? -1 : 1;
+    if (a->superseded != b->superseded)
+        return a->superseded ? 1 : -1;
     if (a->on_trial != b->on_trial)
         return a->on_trial ? -1 : 1;
     if (a_proven != b_proven)
@@ -294,7 +305,7 @@ static void plan_trial(struct visit *visit, struct choice *choice)
     struct candidate *candidates = choice->candidates.items;
 
     for (size_t i = 1; i < choice->usable && candidates[0].speed.measured; i++) {
-        if (deserves_trial(visit, &candidates[i], &candidates[0])) {
+        if (!candidates[i].superseded && deserves_trial(visit, &candidates[i], &candidates[0])) {
             candidates[i].on_trial = true;
             candidates[i].room = 1;
             sort_candidates(choice);

@@ -11,8 +11,9 @@ struct candidate {
     int64_t hr_class;
     double client_flops; /* what the client will divide by: differs on an anonymous platform */
     double merit;
-    bool on_trial; /* put first for one task, so that its speed gets known */
-    int room;      /* tasks that its daily quota, or its trial, still allows */
+    bool superseded; /* by a newer one, so only for jobs that are bound to this very version */
+    bool on_trial;   /* put first for one task, so that its speed gets known */
+    int room;        /* tasks that its daily quota, or its trial, still allows */
 
     /* For the dispatcher. */
     bool offered;

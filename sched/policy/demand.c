@@ -228,7 +228,8 @@ struct candidate *demand_match(struct demand *demand, const struct visit *visit,
     for (size_t i = 0; i < choice->usable; i++) {
         struct candidate *candidate = &choice->candidates.items[i];
 
-        if (candidate->room <= 0)
+        if (candidate->room <= 0 ||
+            (candidate->superseded && lane->hr_class != candidate->offer.version->id))
             continue;
         /* The budget holds back tasks of the best version; a slower one is no substitute. */
         if (candidate->offered && candidate->budget_room <= 0)

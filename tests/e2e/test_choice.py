@@ -106,6 +106,20 @@ def test_a_non_cpu_intensive_app_sends_one_task_at_a_time(stage):
     assert [len(host.contact(cpu=4).tasks) for _ in range(2)] == [1, 0]
 
 
+def test_a_job_bound_to_a_version_gets_it_after_a_newer_one_is_added(stage):
+    project = stage.project
+    app = stage.app("--quorum", "2", "--homogeneity", "version", jobs=2)
+    first, = stage.host().contact(cpu=1).tasks
+    project.wait_until(lambda: project.number(
+        "SELECT COUNT(*) FROM ready JOIN queue ON id = queue_id WHERE hr_class <> 0"))
+    project.add_version(app, number="1.01")
+    other = Stage(project)
+    other.prefer("--apps", app)
+    tasks = other.host().contact(cpu=2).tasks
+    assert [(task.job == first.job, task.version.number) for task in tasks] == \
+        [(True, 100), (False, 101)]
+
+
 def test_a_deep_gpu_buffer_does_not_use_up_the_reply(stage):
     stage.app(jobs=600, platforms=(PLATFORM, CUDA), submit=("--disk", "1M", "--fpops", "1e12"))
     reply = stage.host(gpus=[Gpu()]).contact(cpu=4, gpu_seconds=1e6)

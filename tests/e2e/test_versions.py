@@ -170,6 +170,6 @@ def test_jobs_bound_to_a_version_are_warned_of(project):
     take(project, app)
     project.wait_until(lambda: project.number(
         "SELECT COUNT(*) FROM ready JOIN queue ON id = queue_id WHERE hr_class <> 0"))
-    project.add_version(app, number="1.01", options=["--beta"])
+    assert "stranded" not in project.add_version(app, number="1.01").stderr
     assert f"1 started jobs need {app} 1.00" in project.tender(
-        "version", "release", app, "1.01").stderr
+        "version", "deprecate", app, "1.00").stderr
