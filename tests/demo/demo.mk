@@ -10,6 +10,7 @@ demo: packages ## have a real BOINC client run CPU and GPU jobs from a new proje
 	@TENDER_BUILD=$(BUILD) PYTHONPATH=tests/e2e /usr/bin/python3 -B tests/demo/demo.py
 
 demo-programs: all $(DEMO_PROGRAMS)
+	@:
 
 # These run inside or under the client, so they take none of CFLAGS' sanitizers.
 $(BUILD)/tests/demo/app: tests/demo/app.c
