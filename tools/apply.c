@@ -72,11 +72,9 @@ static bool compare_with_running(const struct cli *cli, struct change *change, G
     return true;
 }
 
-static bool store(struct cli *cli, const struct change *change, bool running, GError **error)
+static bool store(struct cli *cli, const struct change *change, GError **error)
 {
-    session_connect(cli, &change->settings);
-    if (!(running ? db_schema_check : db_migrate)(cli->db, error) ||
-        !db_plan_classes_store(cli->db, change->plan_classes, error) ||
+    if (!db_plan_classes_store(cli->db, change->plan_classes, error) ||
         !(cli->catalog = catalog_load(cli->db, cli->dir, error)))
         return false;
     LIST_EACH (version, cli->catalog->versions) {
@@ -87,18 +85,42 @@ static bool store(struct cli *cli, const struct change *change, bool running, GE
     return true;
 }
 
-static bool apply_while_up(struct cli *cli, struct change *change, GError **error)
+static bool connect_database(struct cli *cli, const struct settings *settings, GError **error)
 {
-    if (!compare_with_running(cli, change, error) ||
-        !control_supervise(cli->dir, &change->settings, error) ||
-        !config_write(cli->dir, &change->settings, error) || !store(cli, change, true, error))
-        return false;
-    part_signal(cli->dir, PART_NGINX, SIGHUP);
+    session_connect(cli, settings);
+    return control_supervise(cli->dir, settings, error);
+}
+
+static char *read_nginx_conf(const struct cli *cli)
+{
+    char *text = NULL;
+
+    g_file_get_contents(cli_path(cli, PATH_NGINX_CONF), &text, NULL, NULL);
+    return text;
+}
+
+static bool reconfigure_parts(const struct cli *cli, const struct change *change, GError **error)
+{
+    g_autofree char *before = read_nginx_conf(cli);
+    bool written = config_write(cli->dir, &change->settings, error);
+    g_autofree char *after = read_nginx_conf(cli);
+
+    if (g_strcmp0(before, after) != 0)
+        part_signal(cli->dir, PART_NGINX, SIGHUP);
     /* The supervisor starts each again. */
-    for (enum part part = 0; part < PART_SUPERVISOR; part++) {
+    for (enum part part = 0; written && part < PART_SUPERVISOR; part++) {
         if (change->restart[part])
             part_stop(cli->dir, part);
     }
+    return written;
+}
+
+static bool apply_while_up(struct cli *cli, struct change *change, GError **error)
+{
+    if (!compare_with_running(cli, change, error) ||
+        !connect_database(cli, &change->settings, error) || !db_schema_check(cli->db, error) ||
+        !reconfigure_parts(cli, change, error) || !store(cli, change, error))
+        return false;
     cli_announce(cli);
     return probe_await_service(cli->dir, &change->settings, error);
 }
@@ -116,8 +138,8 @@ static bool apply_while_down(struct cli *cli, const struct change *change, GErro
                     "the database %s/" PATH_DATABASE "/%s is missing; restore it, or correct "
                     "[database] in " PATH_SETTINGS,
                     cli->dir, settings->database.name);
-    return config_write(cli->dir, settings, error) &&
-           control_supervise(cli->dir, settings, error) && store(cli, change, false, error);
+    return config_write(cli->dir, settings, error) && connect_database(cli, settings, error) &&
+           db_migrate(cli->db, error) && store(cli, change, error);
 }
 
 static bool start(struct cli *cli, const struct change *change, GError **error)

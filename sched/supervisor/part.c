@@ -145,22 +145,26 @@ static GStrv command_line(struct arena *arena, const char *dir, enum part part)
     return g_strv_builder_end(line);
 }
 
-struct pid_file_names {
-    const char *draft, *final;
+struct birth {
+    enum part part;
+    const char *draft, *final; /* the names of its pid file */
 };
 
 /* Runs in the child, so that no part is ever without its pid file, whatever befalls its parent. */
 static void become_part(void *data)
 {
-    const struct pid_file_names *names = data;
+    const struct birth *birth = data;
     char line[16];
-    sigset_t none;
+    sigset_t blocked;
     int length = snprintf(line, sizeof line, "%d\n", getpid());
 
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigemptyset(&blocked);
+    /* A reload must not kill an nginx that is still starting. It unblocks this when it is ready. */
+    if (birth->part == PART_NGINX)
+        sigaddset(&blocked, SIGHUP);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
     if (setsid() < 0 || write(PID_FILE_DESCRIPTOR, line, (size_t)length) != length ||
-        rename(names->draft, names->final) != 0)
+        rename(birth->draft, birth->final) != 0)
         _exit(EXIT_FAILURE);
 }
 
@@ -169,20 +173,20 @@ pid_t part_start(const char *dir, enum part part, GError **error)
     g_autoptr(Arena) arena = arena_new();
     g_autofree char *path = pid_path(dir, part);
     g_autofree char *log_name = log_path(dir, part);
-    struct pid_file_names names = {arena_printf(arena, "%s.new", path), path};
+    struct birth birth = {part, arena_printf(arena, "%s.new", path), path};
     g_auto(GStrv) line = command_line(arena, dir, part);
     GPid pid;
 
     part_stop(dir, part);
     g_auto(Descriptor) log = open(log_name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640);
-    g_auto(Descriptor) pid_file = open(names.draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    g_auto(Descriptor) pid_file = open(birth.draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 
     if (log < 0 || pid_file < 0 || flock(pid_file, LOCK_EX) != 0) {
-        fail_errno(error, "cannot write %s", log < 0 ? log_name : names.draft);
+        fail_errno(error, "cannot write %s", log < 0 ? log_name : birth.draft);
         return 0;
     }
     return g_spawn_async_with_pipes_and_fds(dir, (const char *const *)line, NULL,
-                                            G_SPAWN_DO_NOT_REAP_CHILD, become_part, &names, -1, log,
+                                            G_SPAWN_DO_NOT_REAP_CHILD, become_part, &birth, -1, log,
                                             log, &pid_file, &(int){PID_FILE_DESCRIPTOR}, 1, &pid,
                                             NULL, NULL, NULL, error)
                ? pid

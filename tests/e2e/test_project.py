@@ -67,6 +67,7 @@ def restored(served):
     for path, content in files.items():
         path.write_bytes(content)
     served.up()
+    wait_until(lambda: not any("Too many" in fetch(served, "/a/b/cgi", b"x")[2] for _ in range(15)))
 
 
 def test_every_command_has_help_with_examples():
@@ -298,6 +299,19 @@ def test_external_database(served, make_project, tmp_path):
     assert_gives_work(project)
     assert project.pid("mariadb") is None
     assert served.number("SELECT COUNT(*) FROM other.task") == 1
+
+
+def test_https_url_behind_a_proxy_or_without_nginx(make_project):
+    project = make_project(up=False)
+    project.set({"project.url": "https://example.org/", "web.proxy": "127.0.0.1",
+                 "web.listen": f"127.0.0.1:{project.port}"})
+    page = fetch(project.up(), "/", headers={"X-Forwarded-For": "192.0.2.7"})[2]
+    assert "<scheduler>https://example.org/cgi</scheduler>" in page
+    project.down()
+    assert "192.0.2.7 " in project.log("access")
+
+    project.set({"web.listen": "", "web.own_nginx": "no"}, reload=False)
+    assert [part for part, pid in pids(project.up()).items() if not pid] == ["nginx"]
 
 
 @pytest.mark.slow
