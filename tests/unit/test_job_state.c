@@ -10,7 +10,8 @@
 #define OUTPUT_MISSING (-1)
 #define OUTPUT_JUNK (-2)
 
-/* The database and the hosts, kept up to date only through the effects that a commit would store. */
+/* The database and the hosts, kept up to date only through the effects that a commit would store.
+ */
 struct world {
     GRand *random;
     struct arena *arena;
@@ -49,7 +50,9 @@ static enum answer check(void *world, const struct copy_record *copy)
 
     if (out_of_order(world))
         return ANSWER_LATER;
-    return output == OUTPUT_MISSING ? ANSWER_MISSING : output == OUTPUT_JUNK ? ANSWER_NO : ANSWER_YES;
+    return output == OUTPUT_MISSING ? ANSWER_MISSING
+           : output == OUTPUT_JUNK  ? ANSWER_NO
+                                    : ANSWER_YES;
 }
 
 static enum answer compare(void *world, const struct copy_record *a, const struct copy_record *b)
@@ -134,7 +137,8 @@ static void end_task(struct world *world, int index)
     struct copy_record *copy = &world->copies[index];
 
     copy->ended = true;
-    copy->outcome = below(world, 2) ? OUTCOME_SUCCESS : (enum outcome)below(world, OUTCOME_LOST + 1);
+    copy->outcome =
+        below(world, 2) ? OUTCOME_SUCCESS : (enum outcome)below(world, OUTCOME_LOST + 1);
     world->tasks[index].on_host = copy->outcome == OUTCOME_TIMED_OUT;
     world->tasks[index].output = outputs[below(world, G_N_ELEMENTS(outputs))];
 }
@@ -162,7 +166,8 @@ static void take_random_step(struct world *world)
 static void drain(struct world *world)
 {
     world->calm = true;
-    for (int round = 0; round < 100 && (round == 0 || world->job.after.state == JOB_OPEN); round++) {
+    for (int round = 0; round < 100 && (round == 0 || world->job.after.state == JOB_OPEN);
+         round++) {
         for (int i = 0; i < world->job.copy_count; i++) {
             if (world->tasks[i].queued && !world->tasks[i].spare)
                 issue(world, i);
