@@ -23,7 +23,7 @@ static void *attach(void *context)
 
     session->http =
         (struct http){&project->server, epoll_create1(0), session, -1, g_string_new(NULL)};
-    session->number = project->hosts++;
+    session->number = project->next_host++;
     session->authenticator =
         project->authenticators[session->number % g_strv_length(project->authenticators)];
     session->task_names = g_ptr_array_new_with_free_func(g_free);

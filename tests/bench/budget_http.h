@@ -9,7 +9,7 @@
 struct replay_project {
     struct server server;
     char **authenticators; /* hosts take them in turn; ends in NULL */
-    int hosts;             /* attached so far */
+    int next_host;         /* its number, which sets it apart from all others */
 };
 
 struct replay_server replay_http_server(struct replay_project *project);

@@ -2,6 +2,7 @@
  * figure is missed. tests/bench/budget.py prepares the project. */
 #include "tests/bench/budget_http.h"
 
+#include <libxml/parser.h>
 #include <stdio.h>
 
 #define UPSTREAM_NCPUS 0.98 /* what its formula gives for a fast GPU; it never reaches 1 */
@@ -59,28 +60,61 @@ static void write_csv(struct score hosts[POLICIES][SWEEP_HOSTS])
         die("%s", error->message);
 }
 
-static bool run_scenario(const struct scenario *scenario, const struct sweep *sweep,
-                         struct replay_project *project)
-{
-    struct replay_server servers[POLICIES] = {
-        replay_http_server(project), replay_fixed_server(&(double){1}),
-        replay_fixed_server(&(double){UPSTREAM_NCPUS}), replay_mean_server()};
+/* Scenarios are separate fleets, so each has a thread, and their requests share commits. */
+struct run {
+    const struct scenario *scenario;
+    const struct sweep *sweep;
+    struct replay_project project;
+    GThread *thread;
     struct score scores[POLICIES], hosts[POLICIES][SWEEP_HOSTS];
+};
 
-    printf("%-30s", scenario->name);
-    for (int policy = 0; policy < POLICIES; policy++) {
-        struct score *score = &scores[policy];
+static void *run_scenario(void *data)
+{
+    struct run *run = data;
+    struct replay_server servers[POLICIES] = {
+        replay_http_server(&run->project), replay_fixed_server(&(double){1}),
+        replay_fixed_server(&(double){UPSTREAM_NCPUS}), replay_mean_server()};
 
-        *score =
-            replay_fleet(scenario, sweep, &servers[policy], (guint32)options.seed, hosts[policy]);
+    for (int policy = 0; policy < POLICIES; policy++)
+        run->scores[policy] = replay_fleet(run->scenario, run->sweep, &servers[policy],
+                                           (guint32)options.seed, run->hosts[policy]);
+    return NULL;
+}
+
+static bool print_run(struct run *run)
+{
+    bool met = replay_meets_targets(run->scenario, run->scores[TENDER], run->scores[ALWAYS_ONE]);
+
+    printf("%-30s", run->scenario->name);
+    for (const struct score *score = run->scores; score < run->scores + POLICIES; score++)
         printf("   %.3f %.2f %.2f", score->speed, score->worst_speed, score->cores);
-    }
-    bool met = replay_meets_targets(scenario, scores[TENDER], scores[ALWAYS_ONE]);
-
     printf("%s\n", met ? "" : "   MISSED");
     fflush(stdout);
-    if (options.csv && scenario == replay_scenarios)
-        write_csv(hosts);
+    if (options.csv && run->scenario == replay_scenarios)
+        write_csv(run->hosts);
+    return met;
+}
+
+static bool run_all(struct replay_project project, const struct sweep *sweep)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(g_free);
+    bool met = true;
+
+    for (const struct scenario *scenario = replay_scenarios; is_wanted(scenario); scenario++) {
+        struct run *run = g_new0(struct run, 1);
+
+        *run = (struct run){.scenario = scenario, .sweep = sweep, .project = project};
+        run->thread = g_thread_new("replay", run_scenario, run);
+        g_ptr_array_add(runs, run);
+        project.next_host += SWEEP_HOSTS;
+    }
+    for (guint i = 0; i < runs->len; i++) {
+        struct run *run = runs->pdata[i];
+
+        g_thread_join(run->thread);
+        met = print_run(run) && met;
+    }
     return met;
 }
 
@@ -89,7 +123,6 @@ int main(int argc, char **argv)
     g_autoptr(GOptionContext) context = g_option_context_new("SCHEDULER_URL AUTHENTICATOR...");
     g_autoptr(GError) error = NULL;
     struct sweep sweep;
-    bool met = true;
 
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse(context, &argc, &argv, &error))
@@ -108,8 +141,9 @@ int main(int argc, char **argv)
     for (int policy = 0; policy < POLICIES; policy++)
         printf("   %-15s", policy_names[policy]);
     printf("\n");
-    for (const struct scenario *scenario = replay_scenarios; is_wanted(scenario); scenario++)
-        met = run_scenario(scenario, &sweep, &project) && met;
+    xmlInitParser();
+    bool met = run_all(project, &sweep);
+
     printf("\nTo reach: %.3f %.2f %.2f in the basic replay, and in each the mean speed of always "
            "1.0: %s\n",
            TARGET_SPEED, TARGET_WORST_SPEED, TARGET_CORES, met ? "reached" : "MISSED");
