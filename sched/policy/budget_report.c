@@ -106,8 +106,8 @@ static const char *reason(struct visit *visit, const struct booking *booking,
         return "which made such tasks faster before";
     if (budget->ncpus > budget->load)
         return "the least that the project allows";
-    return budget->settled && summary.gain < visit->catalog->settings.budget.min_gain
-               ? "as more does not make the GPU faster"
+    return summary.gain < visit->catalog->settings.budget.min_gain
+               ? "as more has not made the GPU faster"
                : "to match that use";
 }
 
