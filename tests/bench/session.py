@@ -81,5 +81,12 @@ def slow_syncs(options):
                 "env", f"SLOW_SYNC_US={1000 * options.slow_sync:.0f}",
                 f"LD_PRELOAD={PROGRAMS / 'slow_sync.so'}", system_program("mariadbd")]) + ' "$@"\n')
             wrapper.chmod(0o755)
-            os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
+            (folder / "tally").touch()
+            os.environ.update(PATH=f"{folder}:{os.environ['PATH']}",
+                              SLOW_SYNC_TALLY=str(folder / "tally"))
         yield
+
+
+def slowed_syncs():
+    """How many there have been."""
+    return os.path.getsize(os.environ["SLOW_SYNC_TALLY"])

@@ -4,7 +4,8 @@ import json
 
 LOAD_COLUMNS = [("Per second", "rate", ",.0f"), ("Spread", "spread", ".0%"),
                 ("p50 ms", "p50_ms", ".1f"), ("p99 ms", "p99_ms", ".1f"),
-                ("No work", "no_work", ".2%"), ("Lag s", "lag_seconds", ".1f")]
+                ("No work", "no_work", ".2%"), ("Lag s", "lag_seconds", ".1f"),
+                ("Syncs/request", "syncs_per_request", ".2f")]
 
 
 def print_table(rows, columns):

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 
 from hosts import Hosts
-from session import require, work_folder
+from session import require, slowed_syncs, work_folder
 
 SUPPLY_MARGIN = 1.5
 PATIENCE_SECONDS = 600
@@ -40,7 +40,12 @@ class Trial:
         require(grown == wanted, f"{grown} are {name}, and {wanted} should be")
 
     def load(self, jobs, **limit):
+        if not self.options.slow_sync:
+            return self.hosts.phase(jobs, **limit)
+        before = slowed_syncs()
         figures = self.hosts.phase(jobs, **limit)
+        figures["syncs_per_request"] = (slowed_syncs() - before) / figures["requests"]
+        require(figures["syncs_per_request"], "the database made no sync that was slowed")
         require(figures["fastest_ms"] >= self.options.slow_sync or figures["without_work"],
                 f"a reply came sooner than one slow sync takes: {figures}")
         return figures
