@@ -114,4 +114,5 @@ void db_batch_order_advance(struct db *db, const struct batch_order *order, int6
     else
         sql_add(db, "DELETE FROM batch_order" SAME_ORDER, order->batch_id, order->action,
                 order->next_job_id);
+    sql_expect(db, 1);
 }

@@ -38,6 +38,6 @@ typedef LIST(struct batch_order) BatchOrders;
 bool db_batch_orders_read(struct db *db, struct arena *arena, BatchOrders *orders_r,
                           GError **error);
 
-/* Queues moving an order on, or removing it if next_job_id is 0. Does nothing if it was given anew
- * since it was read. */
+/* Queues moving an order on, or removing it if next_job_id is 0. The send is an ERROR_DB_CONFLICT
+ * if it has changed since it was read. */
 void db_batch_order_advance(struct db *db, const struct batch_order *order, int64_t next_job_id);

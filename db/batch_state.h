@@ -22,7 +22,7 @@ enum batch_action {
     BATCH_PAUSE = 0,
     BATCH_RESUME = 1, /* from either kind of pause */
     BATCH_CANCEL = 2, /* every open job, for good */
-    BATCH_RETRY = 3,  /* every failed job; also ends a self-pause or a finished cancel */
+    BATCH_RETRY = 3,  /* every failed job; with any, it ends a self-pause or a finished cancel */
 };
 
 /* One short transaction of its own; wake the services after it. The state changes at once. For a

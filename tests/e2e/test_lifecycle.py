@@ -3,6 +3,7 @@
 import gzip
 import signal
 import subprocess
+import tempfile
 
 import pytest
 
@@ -225,6 +226,20 @@ def test_a_results_folder_that_cannot_be_written_loses_nothing(study):
     obstacle.unlink()
     plain.await_job(job, DONE, "C")
     assert plain.results(job) == {"out": b"42"}
+
+
+def test_results_may_lie_on_another_file_system(study):
+    plain = study(slots={"out": "", "core": "<optional/>"})
+    jobs = plain.submit(40)
+    results = plain.project.dir / "results"
+    aside = results.rename(results.with_name("aside"))
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
+        results.symlink_to(elsewhere)
+        plain.run(plain.host(), 40, outputs={"out": "42"})
+        found = [plain.results(job) for job in jobs]
+    results.unlink()
+    aside.rename(results)
+    assert found == [{"out": b"42"}] * 40
 
 
 def test_two_life_cycles_kills_and_audits_under_load(study):
