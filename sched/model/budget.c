@@ -63,6 +63,8 @@ static const struct field {
     FIELD(trial.effort),
     FIELD(trial.strain),
     FIELD(trial.credit_seconds),
+    FIELD(settled_time),
+    FIELD(settled_load),
 };
 
 static int64_t field_get(const struct budget *budget, const struct field *field)

@@ -53,7 +53,9 @@ struct budget {
     bool stale;          /* samples were taken away since the last review */
     int origin;          /* enum budget_origin */
     double task_seconds; /* a moving average */
-    double class_ncpus;  /* the plan class's value when it was last sent */
+    double settled_time,
+        settled_load;   /* of the level in use when learning ended; see struct level */
+    double class_ncpus; /* the plan class's value when it was last sent */
     bool class_pinned;
     double told_ncpus; /* to the volunteer; negative if that was about an override */
     double voted_load, voted_ncpus;

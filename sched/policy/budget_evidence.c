@@ -9,7 +9,8 @@
 #define WHOLE_CORE_ERROR 0.05
 #define FIRM_SAMPLES 3
 #define FAR_FASTER 0.2
-#define LOAD_FLOOR 0.2 /* keeps the wobble of tiny loads from looking like a large ratio */
+#define MILD_LOAD_RISE 0.035 /* by load_rise: beyond chance for a mean, if not for one sample */
+#define LOAD_FLOOR 0.2       /* keeps the wobble of tiny loads from looking like a large ratio */
 
 struct budget_sample evidence_sample(int64_t task_id, int cores, double seconds_per_fpop,
                                      double load)
@@ -202,6 +203,11 @@ bool evidence_loads_differ(double a, double b)
     return fabs(a - b) > load_error(fmax(a, b));
 }
 
+static double load_rise(double from, double to)
+{
+    return log((to + LOAD_FLOOR) / (from + LOAD_FLOOR));
+}
+
 static double pooled_noise(const struct level *a, const struct level *b)
 {
     return sqrt((ASSUMED_NOISE * ASSUMED_NOISE + a->squares + b->squares) /
@@ -217,7 +223,7 @@ struct gain evidence_gain(const struct level *fewer, const struct level *more, d
     double timed = fewer->time - more->time, noise = pooled_noise(fewer, more);
     int freedom = 1 + fewer->freedom + more->freedom;
     double timed_variance = noise * noise * (1.0 / fewer->count + 1.0 / more->count);
-    double prior = log((more->load + LOAD_FLOOR) / (fewer->load + LOAD_FLOOR));
+    double prior = load_rise(fewer->load, more->load);
     double prior_variance = (doubt + fabs(prior)) * (doubt + fabs(prior));
     double variance = timed_variance + prior_variance;
     double weight =
@@ -238,7 +244,11 @@ bool evidence_surprises(const struct evidence *evidence, int current, struct bud
     double error = pooled_noise(level, in_use) * sqrt(1 + 1.0 / level->count);
     double load = sample.load / LOAD_SCALE;
 
-    return faster > fmax(3 * error, ASSUMED_NOISE) ||
+    bool fed_again = level < in_use && faster > 0 &&
+                     load_rise(level->load, load) > 1.5 * MILD_LOAD_RISE &&
+                     load_rise(load, in_use->load) < MILD_LOAD_RISE;
+
+    return fed_again || faster > fmax(3 * error, ASSUMED_NOISE) ||
            (load > level->load && evidence_loads_differ(load, level->load));
 }
 
@@ -295,6 +305,15 @@ bool evidence_cut_at_break(struct budget *budget, int cores, bool if_slower, boo
         }
     }
     return false;
+}
+
+bool evidence_cut_after_creep(struct budget *budget, const struct level *level, double time,
+                              double load)
+{
+    if (level->time - time < MIN_TIME_SHIFT || load_rise(level->load, load) < MILD_LOAD_RISE)
+        return false;
+    remove_samples(budget, 0, MAX(0, budget->sample_count - STEADY_SAMPLES));
+    return true;
 }
 
 double evidence_time(const struct budget *budget, int cores)

@@ -52,6 +52,11 @@ struct gain evidence_gain(const struct level *fewer, const struct level *more, d
  * current is the level in use, which knows the noise best. */
 bool evidence_surprises(const struct evidence *evidence, int current, struct budget_sample sample);
 
+/* Whether a level has crept towards starvation since it had this time and load. A drift in job size
+ * moves only the time. If so, all samples but its newest few are removed. */
+bool evidence_cut_after_creep(struct budget *budget, const struct level *level, double time,
+                              double load);
+
 /* Whether the newest samples of a level break with its earlier ones: in load, or in time in one of
  * the directions asked for. If so, all samples from before the break are removed. */
 bool evidence_cut_at_break(struct budget *budget, int cores, bool if_slower, bool if_faster);

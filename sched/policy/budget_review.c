@@ -280,11 +280,30 @@ static void update_load(struct budget *budget, const struct evidence *evidence)
         budget->load = load;
 }
 
+/* Mild starvation sets in without a break that a few tasks could show. */
+static void watch_for_creep(struct budget *budget, struct evidence *evidence, int cores)
+{
+    const struct level *level = evidence_level(evidence, cores);
+
+    if (!budget->settled || budget->cores || !level) {
+        budget->settled_load = 0;
+    } else if (budget->settled_load <= 0) {
+        budget->settled_time = level->time;
+        budget->settled_load = level->load;
+    } else if (evidence_cut_after_creep(budget, level, budget->settled_time,
+                                        budget->settled_load)) {
+        budget->settled_load = 0;
+        budget_relearn(budget);
+        evidence_gather(budget, evidence);
+    }
+}
+
 void budget_review(struct budget *budget, const struct booking *booking, double min_gain)
 {
     struct ladder ladder;
 
     evidence_gather(budget, &ladder.evidence);
+    watch_for_creep(budget, &ladder.evidence, booking_reach(booking, budget->load, 0));
     update_load(budget, &ladder.evidence);
     ladder.booking = booking;
     ladder.load = budget->load;

@@ -110,12 +110,32 @@ static void test_a_recheck_gives_back_a_core(void)
     }
 }
 
+/* The feeder "medium" loses a tenth, in two runs of three. */
+static void test_mild_starvation_is_noticed(void)
+{
+    struct scenario scenario = {"", 72005, 1, 1, .sigma = 0.05, .tasks = 300, .unscored = 230};
+    struct sweep sweep;
+    double speed = 0;
+
+    sweep_read(&sweep);
+    const struct feeder *medium = sweep.feeders[1];
+    g_assert_cmpstr(medium->name, ==, "medium");
+    for (guint32 seed = 0; seed < 10; seed++) {
+        g_autoptr(Rig) rig = rig_new();
+        struct replay_server server = rig_server(rig);
+
+        speed += replay_host(&scenario, &medium[0], &medium[2], &server, seed).speed / 10;
+    }
+    g_assert_cmpfloat(speed, >, 0.98);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/budget/replay/baselines", test_the_model_gives_the_known_baselines);
     g_test_add_func("/budget/replay/other-feeders", test_other_feeders_do_as_well);
     g_test_add_func("/budget/replay/gives-back", test_a_recheck_gives_back_a_core);
+    g_test_add_func("/budget/replay/mild-starvation", test_mild_starvation_is_noticed);
     for (const struct scenario *scenario = replay_scenarios; scenario->name; scenario++) {
         g_autofree char *targets = g_strconcat("/budget/replay/targets/", scenario->name, NULL);
         g_autofree char *rechecks = g_strconcat("/budget/replay/rechecks/", scenario->name, NULL);
