@@ -37,7 +37,8 @@ static bool warn_of_version(const struct cli *cli, const struct version *old,
     return true;
 }
 
-static bool warn_of_app(const struct cli *cli, const struct app *old, GError **error)
+static bool warn_of_app(const struct cli *cli, const struct catalog *before, const struct app *old,
+                        GError **error)
 {
     const struct app *app = catalog_app(cli->catalog, old->id);
     struct app_jobs jobs = {0};
@@ -50,11 +51,14 @@ static bool warn_of_app(const struct cli *cli, const struct app *old, GError **e
                        app->name, jobs.open, app->current.count ? " with beta testers alone" : "");
         return true;
     }
-    LIST_EACH (version, old->current) {
-        const struct version *now = catalog_version(cli->catalog, (*version)->id);
+    LIST_EACH (version, before->versions) {
+        const struct version *now = catalog_version(cli->catalog, version->id);
+        bool withdrawn = version_is_current(version) ? now->beta || !version_is_current(now)
+                                                     : app->homogeneity == HOMOGENEITY_VERSION &&
+                                                           now->deprecated && !version->deprecated;
 
-        if (!(*version)->beta && (now->beta || !version_is_current(now)) &&
-            !warn_of_version(cli, *version, now, error))
+        if (version->app == old && !version->beta && withdrawn &&
+            !warn_of_version(cli, version, now, error))
             return false;
     }
     return true;
@@ -63,7 +67,7 @@ static bool warn_of_app(const struct cli *cli, const struct app *old, GError **e
 bool stranded_warn(const struct cli *cli, const struct catalog *before, GError **error)
 {
     LIST_EACH (app, before->apps)
-        if (!warn_of_app(cli, app, error))
+        if (!warn_of_app(cli, before, app, error))
             return false;
     return true;
 }
