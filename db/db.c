@@ -1,26 +1,16 @@
-/* The connection, the queue of statements, and their results. */
+/* The queue of statements, and their results. */
 #include "db/sql.h"
 
-#include "base/layout.h"
+#include "db/server.h"
 #include "db/sql_format.h"
 
-#include <errmsg.h>
-#include <mysql.h>
-#include <mysqld_error.h>
 #include <stdlib.h>
 
 /* Well under the smallest max_allowed_packet in use. */
 #define SCRIPT_FULL_BYTES (1 << 20)
 /* MariaDB turns an IN list of 1000 values into a subquery, which plans and locks differently. */
 #define LIST_FULL_ITEMS 900
-#define CONNECT_SECONDS 5
 #define TRANSACT_ATTEMPTS 5
-
-/* Escaping relies on the first two: bytes as they are, and backslashes in force. */
-static const char session_setup[] =
-    "SET NAMES binary, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1, "
-    "innodb_lock_wait_timeout = %d, wait_timeout = 31536000; "
-    "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED";
 
 struct sql_rows {
     GPtrArray *sets; /* of MYSQL_RES: one for each part of a list */
@@ -33,10 +23,8 @@ struct sql_rows {
 };
 
 struct db {
-    struct arena *arena;
-    const char *socket, *host, *name, *user, *password;
-    unsigned port, answer_seconds;
-    int lock_seconds;
+    struct db_server *server;
+    struct db_patience patience;
     MYSQL *mysql;
     bool in_transaction; /* on the server */
     GString *script;
@@ -66,16 +54,8 @@ void sql_rows_free(struct sql_rows *rows)
 struct db *db_new(const struct settings *settings, const char *dir)
 {
     struct db *db = g_new0(struct db, 1);
-    struct arena *arena = db->arena = arena_new();
-    bool own = !*settings->database.socket && !*settings->database.host;
 
-    db->socket = own ? arena_printf(arena, "%s/" PATH_DB_SOCKET, dir)
-                     : arena_text(arena, settings->database.socket);
-    db->host = arena_text(arena, settings->database.host);
-    db->port = (unsigned)settings->database.port;
-    db->name = arena_text(arena, settings->database.name);
-    db->user = arena_text(arena, settings->database.user);
-    db->password = arena_text(arena, settings->database.password);
+    db->server = db_server_new(settings, dir);
     db_set_patience(db, HOUR, DAY);
     db->script = g_string_new(NULL);
     db->waiting = g_ptr_array_new_with_free_func((GDestroyNotify)sql_rows_free);
@@ -95,36 +75,22 @@ void db_free(struct db *db)
     g_string_free(db->list.head, TRUE);
     g_string_free(db->list.separator, TRUE);
     g_string_free(db->list.tail, TRUE);
-    arena_free(db->arena);
+    db_server_free(db->server);
     g_free(db);
 }
 
 void db_set_patience(struct db *db, int lock_seconds, int answer_seconds)
 {
-    db->lock_seconds = lock_seconds;
-    db->answer_seconds = (unsigned)answer_seconds;
-}
-
-static bool disconnect(struct db *db, GError **error)
-{
-    fail(error, ERROR_DB_DOWN, "the database cannot be reached: %s", mysql_error(db->mysql));
-    g_clear_pointer(&db->mysql, mysql_close);
-    return false;
+    db->patience = (struct db_patience){lock_seconds, answer_seconds};
 }
 
 static bool fail_statement(struct db *db, GError **error)
 {
-    unsigned code = mysql_errno(db->mysql);
-    enum tender_error kind = ERROR_DB;
+    enum tender_error kind = db_server_explain(db->mysql, error);
 
-    if ((code >= CR_MIN_ERROR && code <= CR_MAX_ERROR) || code == ER_SERVER_SHUTDOWN ||
-        code == ER_CONNECTION_KILLED)
-        return disconnect(db, error);
-    if (code == ER_LOCK_DEADLOCK || code == ER_LOCK_WAIT_TIMEOUT)
-        kind = ERROR_DB_BUSY;
-    else if (code == ER_DUP_ENTRY)
-        kind = ERROR_DB_CONFLICT;
-    return fail(error, kind, "database error %u: %s", code, mysql_error(db->mysql));
+    if (kind == ERROR_DB_DOWN)
+        g_clear_pointer(&db->mysql, mysql_close);
+    return false;
 }
 
 /* Runs statements and hands the outcome of each to the rows waiting for it, if any. */
@@ -163,21 +129,8 @@ static bool ensure_connected(struct db *db, GError **error)
         return true;
     if (db->in_transaction)
         return fail(error, ERROR_DB_DOWN, "the database connection was lost in a transaction");
-    db->mysql = mysql_init(NULL);
-    mysql_options(db->mysql, MYSQL_OPT_CONNECT_TIMEOUT, &(unsigned){CONNECT_SECONDS});
-    mysql_options(db->mysql, MYSQL_OPT_READ_TIMEOUT, &db->answer_seconds);
-    mysql_options(db->mysql, MYSQL_OPT_WRITE_TIMEOUT, &db->answer_seconds);
-    mysql_options(db->mysql, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
-    if (!mysql_real_connect(db->mysql, *db->host ? db->host : NULL, db->user, db->password,
-                            *db->name ? db->name : NULL, db->port, *db->socket ? db->socket : NULL,
-                            CLIENT_MULTI_STATEMENTS | CLIENT_FOUND_ROWS))
-        return disconnect(db, error);
-
-    g_autofree char *setup = g_strdup_printf(session_setup, db->lock_seconds);
-    if (run(db, span_of(setup), NULL, error))
-        return true;
-    g_clear_pointer(&db->mysql, mysql_close);
-    return false;
+    db->mysql = db_server_connect(db->server, db->patience, error);
+    return db->mysql != NULL;
 }
 
 static void close_list_part(struct db *db)
