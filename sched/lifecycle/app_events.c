@@ -1,6 +1,7 @@
 /* One pass over an app's events: read the jobs, judge and deliver with no database lock held, and
  * commit it all at once. */
 #include "base/clock.h"
+#include "base/crash_point.h"
 #include "base/descriptor.h"
 #include "base/service.h"
 #include "db/job_record.h"
@@ -114,13 +115,16 @@ bool app_events(struct round *round, GError **error)
     if (!read_jobs(round, app, events, &commit.jobs, error))
         return false;
 
+    crash_point("before-assimilation");
     int64_t first_left = settle_some(round, app, &commit.jobs);
     LIST_EACH (event, events)
         if (task_job_id(event->task_id) < first_left)
             *LIST_ADD(round->arena, commit.handled) = *event;
+    crash_point("after-assimilation");
     if (!delivery_sync(round->arena, app, commit.jobs, error) ||
         !commit_jobs(round, &commit, error))
         return false;
+    crash_point("after-job-commit");
 
     round->again = true;
     if (events.count < (size_t)limit && first_left == INT64_MAX)

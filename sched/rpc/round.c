@@ -1,6 +1,7 @@
 #include "rpc/round.h"
 
 #include "base/bell.h"
+#include "base/crash_point.h"
 #include "base/layout.h"
 
 /* Each retry after a stale claim has cleared at least one, so these run out only when a great many
@@ -43,8 +44,15 @@ static bool decide_and_commit(struct round *round, GError **error)
     LIST_EACH (visit, round->visits)
         if (!desk_decide(desk, *visit, error))
             return false;
+    crash_point("after-claim");
     desk_store(desk, &round->visits);
-    return db_commit(desk->db, error);
+    if (!db_send(desk->db, error))
+        return false;
+    crash_point("before-commit");
+    if (!db_commit(desk->db, error))
+        return false;
+    crash_point("after-commit");
+    return true;
 }
 
 static void note_unfit_claim(int64_t task_id, int64_t account_id, void *context)
