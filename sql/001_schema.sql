@@ -144,6 +144,14 @@ CREATE TABLE host_version (
     KEY (version_id)
 );
 
+-- For adaptive apps: valid results in a row. host_version.streak counts what hosts merely claim.
+CREATE TABLE host_trust (
+    host_id BIGINT NOT NULL,
+    version_id BIGINT NOT NULL,
+    valid_results BIGINT NOT NULL,
+    PRIMARY KEY (host_id, version_id)
+);
+
 CREATE TABLE budget_vote (
     version_id BIGINT NOT NULL,
     gpu_model VARBINARY(255) NOT NULL,
@@ -181,7 +189,16 @@ CREATE TABLE batch (
     jobs BIGINT NOT NULL DEFAULT 0,
     done BIGINT NOT NULL DEFAULT 0,
     failed BIGINT NOT NULL DEFAULT 0,
-    cancelled BIGINT NOT NULL DEFAULT 0
+    cancelled BIGINT NOT NULL DEFAULT 0,
+    -- The rest is the life cycle's. See model/batch.h.
+    phase TINYINT NOT NULL DEFAULT 0,
+    proven BOOL NOT NULL DEFAULT 0,
+    early_failures INT NOT NULL DEFAULT 0,
+    turnaround DOUBLE NOT NULL DEFAULT 0,
+    start_time BIGINT NOT NULL DEFAULT 0,
+    pace DOUBLE NOT NULL DEFAULT 0,
+    end_time BIGINT NOT NULL DEFAULT 0,
+    KEY phase (phase)
 );
 
 -- The ids that each submission took. It finds a batch's jobs without an index on job.
@@ -190,6 +207,24 @@ CREATE TABLE batch_span (
     first_job_id BIGINT NOT NULL,
     last_job_id BIGINT NOT NULL,
     PRIMARY KEY (batch_id, first_job_id)
+);
+
+-- How many tasks ended badly for each cause, and how many jobs stand failed with it as their last.
+CREATE TABLE batch_failure (
+    batch_id BIGINT NOT NULL,
+    cause TINYINT NOT NULL,
+    exit_status INT NOT NULL,
+    tasks BIGINT NOT NULL,
+    jobs BIGINT NOT NULL,
+    example_job_id BIGINT NOT NULL,
+    PRIMARY KEY (batch_id, cause, exit_status)
+);
+
+-- A cancel or retry that the life cycle has carried out for the jobs below next_job_id.
+CREATE TABLE batch_order (
+    batch_id BIGINT NOT NULL PRIMARY KEY,
+    kind TINYINT NOT NULL,
+    next_job_id BIGINT NOT NULL
 );
 
 -- The scheduler neither locks nor writes these rows.
@@ -203,7 +238,23 @@ CREATE TABLE job (
     args BLOB NOT NULL,
     inputs BLOB NOT NULL, -- see struct job_text
     state TINYINT NOT NULL DEFAULT 0,
-    copies SMALLINT NOT NULL DEFAULT 1 -- made so far; each is in ready or task, or has ended
+    copies SMALLINT NOT NULL DEFAULT 1, -- made so far; each is in ready or task, or has ended
+    -- The rest is the life cycle's. See model/progress.h.
+    marks VARBINARY(1000) NOT NULL DEFAULT '.', -- an enum mark for each copy
+    first_copy SMALLINT NOT NULL DEFAULT 0, -- since it was last retried
+    hr_class BIGINT NOT NULL DEFAULT 0,
+    cause TINYINT NOT NULL DEFAULT 0, -- with exit_status, its latest failure
+    exit_status INT NOT NULL DEFAULT 0,
+    troubles SMALLINT NOT NULL DEFAULT 0 -- attempts in a row; above 0 it has a row in trouble
+);
+
+-- Jobs that wait because a validator, an assimilator or the disk failed.
+CREATE TABLE trouble (
+    batch_id BIGINT NOT NULL,
+    job_id BIGINT NOT NULL,
+    retry_time BIGINT NOT NULL,
+    message VARBINARY(2000) NOT NULL,
+    PRIMARY KEY (batch_id, job_id)
 );
 
 CREATE TABLE input_file (
