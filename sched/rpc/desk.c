@@ -207,7 +207,7 @@ static int64_t profile_hash(const struct visit *visit)
         host_usable_memory(host),
         floor(log2(host_usable_disk(host) + 1)),
         host->cpu_flops,
-        (double)visit->request->versions.count,
+        host_is_anonymous(host) ? (double)visit->request->versions.count : 0,
         floor((double)(visit->now - visit->host.create_time) / (7 * DAY)),
     };
     uint64_t hash = hash_bytes(HASH_START, figures, sizeof figures);
