@@ -15,6 +15,16 @@ static void append_quoted(GString *sql, const char *bytes, size_t length)
     g_string_append_c(sql, '\'');
 }
 
+/* Without an exponent the server reads a fraction as a DECIMAL, and converts that through text. */
+static void append_real(GString *sql, double value)
+{
+    size_t start = sql->len;
+
+    text_append_real(sql, value);
+    if (strchr(sql->str + start, '.') && !strchr(sql->str + start, 'e'))
+        g_string_append(sql, "e0");
+}
+
 static bool skip(const char **format, const char *conversion)
 {
     size_t length = strlen(conversion);
@@ -40,7 +50,7 @@ void sql_format(GString *sql, struct sql_list *list, const char *format, va_list
 
             text_append_int(sql, value);
         } else if (skip(&format, "%g")) {
-            text_append_real(sql, va_arg(args, double));
+            append_real(sql, va_arg(args, double));
         } else if (skip(&format, "%s")) {
             const char *text = va_arg(args, const char *);
 

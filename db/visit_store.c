@@ -1,6 +1,7 @@
 /* What requests write. */
 #include "db/visit.h"
 
+#include "base/order.h"
 #include "db/host_version.h"
 #include "db/sql.h"
 #include "db/task.h"
@@ -24,18 +25,46 @@ static bool is_new_replica(const struct assignment *assignment)
     return is_new(assignment) && assignment->offer->version->app->quorum > 1;
 }
 
-/* Completes the statement that was just listed with the claimed rows of `ready`. */
+struct claim {
+    int64_t queue_id, task_id;
+};
+
+static int compare_claims(const void *left, const void *right)
+{
+    const struct claim *a = left, *b = right;
+    int order = compare_leading_int64(a, b);
+
+    return order ? order : compare_leading_int64(&a->task_id, &b->task_id);
+}
+
+/* A job that has a copy 0 in its queue has no other copy there, so no row lies between these two.
+ */
+static bool adjoins(const struct claim *claim, const struct claim *next)
+{
+    return next->queue_id == claim->queue_id && task_copy(claim->task_id) == 0 &&
+           next->task_id == claim->task_id + JOB_MAX_COPIES;
+}
+
+/* Completes the statement that was just listed with the claimed rows of `ready`. They mostly come
+ * in runs, and one range costs the server far less than its rows one by one. */
 static size_t list_claims(struct db *db, const Visits *visits)
 {
-    size_t count = 0;
+    g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(struct claim));
 
-    EACH_ASSIGNMENT (assignment, visits) {
-        if (is_new(assignment)) {
-            sql_item(db, "queue_id=%ld AND task_id=%ld", assignment->queue_id, assignment->task.id);
-            count++;
-        }
+    EACH_ASSIGNMENT (assignment, visits)
+        if (is_new(assignment))
+            g_array_append_vals(array, &(struct claim){assignment->queue_id, assignment->task.id},
+                                1);
+    g_array_sort(array, compare_claims);
+
+    const struct claim *claims = (const struct claim *)array->data;
+    for (guint first = 0, last = 0; first < array->len; first = ++last) {
+        while (last + 1 < array->len && adjoins(&claims[last], &claims[last + 1]))
+            last++;
+        sql_item(db, "queue_id=%ld AND task_id BETWEEN %ld AND %ld", claims[first].queue_id,
+                 claims[first].task_id, claims[last].task_id);
     }
-    return count;
+    return array->len;
 }
 
 static void store_assignments(struct db *db, const Visits *visits)

@@ -17,16 +17,21 @@ struct stock_lane {
 };
 
 struct claim {
-    struct stock_lane *lane;
+    struct shared_lane *lane;
     struct shared_slot *slot;
     int64_t task_id;
     bool dropped;
 };
 
+struct claims {
+    struct mapping *mapping; /* a reference, which keeps the slots mapped and their owner alive */
+    GArray *each;
+};
+
 struct stock {
     char *path, *bell;
     bool look_only;
-    struct mapping mapping;
+    struct mapping *mapping; /* counted by reference */
     uint32_t owner, lanes_epoch;
     GPtrArray *lanes;
     GArray *claims;
@@ -39,6 +44,16 @@ struct search {
     struct job_brief *job;
 };
 
+static void release_mapping(struct mapping *mapping)
+{
+    g_atomic_rc_box_release_full(mapping, (GDestroyNotify)mapping_close);
+}
+
+static GArray *no_claims(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct claim));
+}
+
 struct stock *stock_new(const char *dir, bool look_only)
 {
     struct stock *stock = g_new0(struct stock, 1);
@@ -47,13 +62,14 @@ struct stock *stock_new(const char *dir, bool look_only)
     stock->bell = g_build_filename(dir, PATH_FEEDER_BELL, NULL);
     stock->look_only = look_only;
     stock->lanes = g_ptr_array_new_with_free_func(g_free);
-    stock->claims = g_array_new(FALSE, FALSE, sizeof(struct claim));
+    stock->claims = no_claims();
+    stock->mapping = g_atomic_rc_box_new0(struct mapping);
     return stock;
 }
 
 void stock_free(struct stock *stock)
 {
-    mapping_close(&stock->mapping);
+    release_mapping(stock->mapping);
     g_array_unref(stock->claims);
     g_ptr_array_unref(stock->lanes);
     g_free(stock->bell);
@@ -63,14 +79,15 @@ void stock_free(struct stock *stock)
 
 static void map_again(struct stock *stock)
 {
-    mapping_close(&stock->mapping);
-    if (!mapping_open(&stock->mapping, stock->path)) {
+    release_mapping(stock->mapping);
+    stock->mapping = g_atomic_rc_box_new0(struct mapping);
+    if (!mapping_open(stock->mapping, stock->path)) {
         bell_ring(stock->bell);
         return;
     }
-    stock->owner = ++stock->mapping.segment->last_owner & OWNER_MASK;
-    if (stock->owner == FEEDER_OWNER || !mapping_lock_owner(&stock->mapping, stock->owner))
-        mapping_close(&stock->mapping);
+    stock->owner = ++stock->mapping->segment->last_owner & OWNER_MASK;
+    if (stock->owner == FEEDER_OWNER || !mapping_lock_owner(stock->mapping, stock->owner))
+        mapping_close(stock->mapping);
 }
 
 static int oldest_first(const void *left, const void *right)
@@ -98,11 +115,11 @@ static void read_lanes(struct stock *stock, struct segment *segment)
 
 bool stock_refresh(struct stock *stock)
 {
-    bool changed = !mapping_is_current(&stock->mapping, stock->path);
+    bool changed = !mapping_is_current(stock->mapping, stock->path);
 
     if (changed)
         map_again(stock);
-    struct segment *segment = stock->mapping.segment;
+    struct segment *segment = stock->mapping->segment;
     if (changed || segment->lanes_epoch != stock->lanes_epoch) {
         changed = true;
         g_ptr_array_set_size(stock->lanes, 0);
@@ -120,20 +137,20 @@ const GPtrArray *stock_lanes(const struct stock *stock)
 
 int64_t stock_catalog_generation(const struct stock *stock)
 {
-    return stock->mapping.segment ? stock->mapping.segment->catalog_generation : 0;
+    return stock->mapping->segment ? stock->mapping->segment->catalog_generation : 0;
 }
 
 static void report_damage(struct stock *stock)
 {
-    stock->mapping.segment->damaged = true;
+    stock->mapping->segment->damaged = true;
     bell_ring(stock->bell);
 }
 
-static struct claim *find_claim(struct stock *stock, int64_t task_id)
+static struct claim *find_claim(GArray *claims, int64_t task_id)
 {
-    for (guint i = 0; i < stock->claims->len; i++)
-        if (g_array_index(stock->claims, struct claim, i).task_id == task_id)
-            return &g_array_index(stock->claims, struct claim, i);
+    for (guint i = 0; i < claims->len; i++)
+        if (g_array_index(claims, struct claim, i).task_id == task_id)
+            return &g_array_index(claims, struct claim, i);
     return NULL;
 }
 
@@ -142,10 +159,10 @@ static bool try_claim(struct stock *stock, struct stock_lane *lane, struct share
 {
     uint64_t claimed = slot_word(slot_generation(seen), stock->owner, SLOT_CLAIMED);
 
-    if (stock->look_only ? find_claim(stock, task_id) != NULL
+    if (stock->look_only ? find_claim(stock->claims, task_id) != NULL
                          : !atomic_compare_exchange_strong(&slot->word, &seen, claimed))
         return false;
-    struct claim claim = {lane, slot, task_id, false};
+    struct claim claim = {lane->shared, slot, task_id, false};
     g_array_append_val(stock->claims, claim);
     if (!stock->look_only && --lane->shared->claims_to_ring == 0)
         bell_ring(stock->bell);
@@ -162,7 +179,7 @@ enum scan {
 static enum scan scan_lane(struct stock *stock, struct stock_lane *lane,
                            const struct search *search)
 {
-    struct shared_slot *slots = stock->mapping.segment->slots;
+    struct shared_slot *slots = stock->mapping->segment->slots;
     uint32_t index = lane->passed ? slots[lane->passed].next : lane->shared->head;
     bool unsuited = false;
 
@@ -245,14 +262,12 @@ static bool read_text(struct segment *segment, const struct shared_slot *slot,
     return slot_checksum(job, text, length) == slot->checksum;
 }
 
-static void end_claim(const struct stock *stock, const struct claim *claim, bool gone)
+static void end_claim(const struct claim *claim, bool gone)
 {
-    if (stock->look_only)
-        return;
     claim->slot->word =
         slot_word(slot_generation(claim->slot->word), 0, gone ? SLOT_TAKEN : SLOT_READY);
     if (!gone)
-        claim->lane->shared->epoch++;
+        claim->lane->epoch++;
 }
 
 static bool take(void *context, struct lane *lane, job_filter *filter, void *filter_context,
@@ -264,11 +279,12 @@ static bool take(void *context, struct lane *lane, job_filter *filter, void *fil
                    &(struct search){filter, filter_context, job_r}))
         return false;
     const struct claim *claim = &g_array_index(stock->claims, struct claim, stock->claims->len - 1);
-    if (read_text(stock->mapping.segment, claim->slot, job_r, arena, text_r))
+    if (read_text(stock->mapping->segment, claim->slot, job_r, arena, text_r))
         return true;
-    if (!stock->look_only)
+    if (!stock->look_only) {
         report_damage(stock);
-    end_claim(stock, claim, true);
+        end_claim(claim, true);
+    }
     g_array_set_size(stock->claims, stock->claims->len - 1);
     return false;
 }
@@ -294,14 +310,24 @@ struct job_source stock_source(struct stock *stock)
     return (struct job_source){smallest, take, pass_over, stock};
 }
 
-void stock_drop(struct stock *stock, int64_t task_id)
+struct claims *stock_seal(struct stock *stock)
 {
-    find_claim(stock, task_id)->dropped = true;
+    struct claims *claims = g_new(struct claims, 1);
+
+    g_assert(!stock->look_only);
+    *claims = (struct claims){g_atomic_rc_box_acquire(stock->mapping), stock->claims};
+    stock->claims = no_claims();
+    return claims;
 }
 
-void stock_bar(struct stock *stock, int64_t task_id, int64_t account_id)
+void claims_drop(struct claims *claims, int64_t task_id)
 {
-    struct shared_slot *slot = find_claim(stock, task_id)->slot;
+    find_claim(claims->each, task_id)->dropped = true;
+}
+
+void claims_bar(struct claims *claims, int64_t task_id, int64_t account_id)
+{
+    struct shared_slot *slot = find_claim(claims->each, task_id)->slot;
     struct job_brief job;
 
     shared_load(&job, slot->brief, sizeof job);
@@ -309,12 +335,14 @@ void stock_bar(struct stock *stock, int64_t task_id, int64_t account_id)
     shared_store(slot->brief, &job, sizeof job);
 }
 
-void stock_settle(struct stock *stock, bool committed)
+void claims_settle(struct claims *claims, bool committed)
 {
-    for (guint i = 0; i < stock->claims->len; i++) {
-        const struct claim *claim = &g_array_index(stock->claims, struct claim, i);
+    for (guint i = 0; i < claims->each->len; i++) {
+        const struct claim *claim = &g_array_index(claims->each, struct claim, i);
 
-        end_claim(stock, claim, committed || claim->dropped);
+        end_claim(claim, committed || claim->dropped);
     }
-    g_array_set_size(stock->claims, 0);
+    g_array_unref(claims->each);
+    release_mapping(claims->mapping);
+    g_free(claims);
 }

@@ -12,7 +12,7 @@ struct stock *stock_new(const char *dir, bool look_only);
 void stock_free(struct stock *stock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stock, stock_free)
 
-/* Call it before each transaction, with nothing claimed. Follows the feeder to a new segment.
+/* Call it before each transaction, with all claims sealed. Follows the feeder to a new segment.
  * Returns whether the lanes have changed, in which case the old ones are freed. */
 bool stock_refresh(struct stock *stock);
 
@@ -24,10 +24,14 @@ int64_t stock_catalog_generation(const struct stock *stock);
 
 struct job_source stock_source(struct stock *stock);
 
-/* After a rollback: this claimed copy has left the queue, or may not go to this account. */
-void stock_drop(struct stock *stock, int64_t task_id);
-void stock_bar(struct stock *stock, int64_t task_id, int64_t account_id);
+/* Hands over the claims made since the last call. From then on they belong to the caller, who may
+ * use them on any thread while the stock goes on to the next transaction. */
+struct claims *stock_seal(struct stock *stock);
 
-/* Ends all claims: the jobs are gone if the transaction was committed, and otherwise on offer
+/* After a rollback: this claimed copy has left the queue, or may not go to this account. */
+void claims_drop(struct claims *claims, int64_t task_id);
+void claims_bar(struct claims *claims, int64_t task_id, int64_t account_id);
+
+/* Ends and frees them: the jobs are gone if the transaction was committed, and otherwise on offer
  * again. */
-void stock_settle(struct stock *stock, bool committed);
+void claims_settle(struct claims *claims, bool committed);

@@ -2,10 +2,14 @@
 
 #include "base/service.h"
 
+#include <errno.h>
 #include <semaphore.h>
 
+#define CLERKS 2
 #define DB_LOCK_SECONDS 3
-#define DB_ANSWER_SECONDS 20
+#define DB_ANSWER_SECONDS 10
+/* A request that no round has taken up after this long is turned away. */
+#define QUEUE_SECONDS 5
 /* When requests pause for this long, their fair-share charges are stored. */
 #define LULL_MICROSECONDS 50000
 
@@ -14,16 +18,39 @@ struct ticket {
     sem_t served;
 };
 
-struct committer {
+struct clerk {
+    struct committer *committer;
     struct db *db;
-    struct desk *desk;
     GThread *thread;
-    struct trouble trouble;
-    GMutex lock; /* for the rest */
+    GPtrArray *tickets, *calls; /* of its round */
+};
+
+struct committer {
+    struct desk *desk;
+    struct clerk clerks[CLERKS];
+    GMutex lock; /* for the rest; taken after the desk's */
     GCond called;
     GPtrArray *waiting;
+    struct trouble trouble;
+    bool stalled; /* a request was turned away, and no clerk has been free since */
     bool stopping;
 };
+
+/* Returns false when it is time to stop. Also returns in a lull, if there are charges to store. */
+static bool await_tickets(struct committer *committer)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&committer->lock);
+    int64_t lull_us = g_get_monotonic_time() + LULL_MICROSECONDS;
+
+    committer->stalled = false;
+    while (committer->waiting->len == 0 && !committer->stopping) {
+        if (!committer->desk->unsaved_charges || committer->trouble.message_hash)
+            g_cond_wait(&committer->called, &committer->lock);
+        else if (!g_cond_wait_until(&committer->called, &committer->lock, lull_us))
+            break;
+    }
+    return !committer->stopping;
+}
 
 static bool names_host(const GPtrArray *calls, int64_t host_id)
 {
@@ -33,85 +60,96 @@ static bool names_host(const GPtrArray *calls, int64_t host_id)
     return false;
 }
 
-/* Takes the waiting tickets, but leaves a host's second request for the next round. Returns false
- * when it is time to stop. May return with none, if there are charges to store. */
-static bool take_tickets(struct committer *committer, GPtrArray *tickets, GPtrArray *calls)
+/* Takes the waiting tickets, but leaves a host's second request for the next round. */
+static void take_tickets(struct clerk *clerk)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&committer->lock);
-    GPtrArray *waiting = committer->waiting;
-    int64_t lull_us = g_get_monotonic_time() + LULL_MICROSECONDS;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&clerk->committer->lock);
+    GPtrArray *waiting = clerk->committer->waiting;
     guint left = 0;
 
-    while (waiting->len == 0 && !committer->stopping) {
-        if (!committer->desk->unsaved_charges || committer->trouble.message_hash)
-            g_cond_wait(&committer->called, &committer->lock);
-        else if (!g_cond_wait_until(&committer->called, &committer->lock, lull_us))
-            break;
-    }
+    g_ptr_array_set_size(clerk->tickets, 0);
+    g_ptr_array_set_size(clerk->calls, 0);
     for (guint i = 0; i < waiting->len; i++) {
         struct ticket *ticket = waiting->pdata[i];
 
-        if (names_host(calls, ticket->call->request->host_id)) {
+        if (names_host(clerk->calls, ticket->call->request->host_id)) {
             waiting->pdata[left++] = ticket;
         } else {
-            g_ptr_array_add(tickets, ticket);
-            g_ptr_array_add(calls, ticket->call);
+            g_ptr_array_add(clerk->tickets, ticket);
+            g_ptr_array_add(clerk->calls, ticket->call);
         }
     }
     g_ptr_array_set_size(waiting, (int)left);
-    return !committer->stopping;
 }
 
-static void save_charges(struct committer *committer)
+static void note_outcome(struct committer *committer, const GError *error)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&committer->lock);
+
+    service_note_trouble(&committer->trouble, error);
+}
+
+/* With the desk locked. */
+static void save_charges(struct clerk *clerk)
 {
     g_autoptr(GError) error = NULL;
+    struct desk *desk = clerk->committer->desk;
 
-    if (committer->desk->unsaved_charges && !desk_sync_shares(committer->desk, &error)) {
-        db_rollback(committer->db);
-        service_note_trouble(&committer->trouble, error);
+    desk->db = clerk->db;
+    if (desk->unsaved_charges && !desk_sync_shares(desk, &error)) {
+        db_rollback(clerk->db);
+        note_outcome(clerk->committer, error);
     }
 }
 
-static void serve_tickets(struct committer *committer, const GPtrArray *tickets,
-                          const GPtrArray *calls)
+static void hand_back(struct clerk *clerk)
 {
     const GError *error = NULL;
 
-    round_serve(committer->desk, (struct call *const *)calls->pdata, calls->len);
-    for (guint i = 0; i < calls->len && !error; i++)
-        error = ((struct call *)calls->pdata[i])->error;
-    service_note_trouble(&committer->trouble, error);
-    for (guint i = 0; i < tickets->len; i++)
-        sem_post(&((struct ticket *)tickets->pdata[i])->served);
+    for (guint i = 0; i < clerk->calls->len && !error; i++)
+        error = ((struct call *)clerk->calls->pdata[i])->error;
+    note_outcome(clerk->committer, error);
+    for (guint i = 0; i < clerk->tickets->len; i++)
+        sem_post(&((struct ticket *)clerk->tickets->pdata[i])->served);
 }
 
-static void *run(void *data)
+static void *run_clerk(void *data)
 {
-    struct committer *committer = data;
-    g_autoptr(GPtrArray) tickets = g_ptr_array_new();
-    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    struct clerk *clerk = data;
+    struct desk *desk = clerk->committer->desk;
 
-    while (take_tickets(committer, tickets, calls)) {
-        if (tickets->len > 0)
-            serve_tickets(committer, tickets, calls);
-        else
-            save_charges(committer);
-        g_ptr_array_set_size(tickets, 0);
-        g_ptr_array_set_size(calls, 0);
+    for (;;) {
+        int64_t lull_us = g_get_monotonic_time() + LULL_MICROSECONDS;
+
+        if (!await_tickets(clerk->committer))
+            return NULL;
+        /* The tickets are taken only once the desk is free, so that as many as can be have come. */
+        g_mutex_lock(&desk->lock);
+        take_tickets(clerk);
+        if (clerk->calls->len > 0) {
+            round_serve(desk, clerk->db, (struct call *const *)clerk->calls->pdata,
+                        clerk->calls->len);
+            hand_back(clerk);
+            continue;
+        }
+        if (g_get_monotonic_time() >= lull_us)
+            save_charges(clerk);
+        g_mutex_unlock(&desk->lock);
     }
-    save_charges(committer);
-    return NULL;
 }
 
 struct committer *committer_start(const struct settings *settings)
 {
     struct committer *committer = g_new0(struct committer, 1);
 
-    committer->db = db_new(settings, ".");
-    db_set_patience(committer->db, DB_LOCK_SECONDS, DB_ANSWER_SECONDS);
-    committer->desk = desk_new(committer->db, ".", false);
+    committer->desk = desk_new(NULL, ".", false);
     committer->waiting = g_ptr_array_new();
-    committer->thread = service_thread("committer", run, committer);
+    for (struct clerk *clerk = committer->clerks; clerk < committer->clerks + CLERKS; clerk++) {
+        *clerk = (struct clerk){committer, db_new(settings, "."), NULL, g_ptr_array_new(),
+                                g_ptr_array_new()};
+        db_set_patience(clerk->db, DB_LOCK_SECONDS, DB_ANSWER_SECONDS);
+        clerk->thread = service_thread("committer", run_clerk, clerk);
+    }
     return committer;
 }
 
@@ -119,13 +157,56 @@ void committer_stop(struct committer *committer)
 {
     g_mutex_lock(&committer->lock);
     committer->stopping = true;
-    g_cond_signal(&committer->called);
+    g_cond_broadcast(&committer->called);
     g_mutex_unlock(&committer->lock);
-    g_thread_join(committer->thread);
+    for (size_t i = 0; i < CLERKS; i++)
+        g_thread_join(committer->clerks[i].thread);
+    save_charges(&committer->clerks[0]);
+    for (size_t i = 0; i < CLERKS; i++) {
+        g_ptr_array_unref(committer->clerks[i].tickets);
+        g_ptr_array_unref(committer->clerks[i].calls);
+        db_free(committer->clerks[i].db);
+    }
     g_ptr_array_unref(committer->waiting);
     desk_free(committer->desk);
-    db_free(committer->db);
     g_free(committer);
+}
+
+static bool join_queue(struct committer *committer, struct ticket *ticket)
+{
+    g_mutex_lock(&committer->lock);
+    bool joined = !committer->stalled;
+    if (joined)
+        g_ptr_array_add(committer->waiting, ticket);
+    bool first = committer->waiting->len == 1;
+    g_mutex_unlock(&committer->lock);
+    if (first)
+        g_cond_signal(&committer->called);
+    return joined;
+}
+
+/* Returns false if a round has taken the ticket. */
+static bool leave_queue(struct committer *committer, struct ticket *ticket)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&committer->lock);
+    bool left = g_ptr_array_remove(committer->waiting, ticket);
+
+    committer->stalled |= left;
+    return left;
+}
+
+static bool await_service(struct committer *committer, struct ticket *ticket)
+{
+    for (;;) {
+        struct timespec until;
+
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_sec += QUEUE_SECONDS;
+        if (sem_clockwait(&ticket->served, CLOCK_MONOTONIC, &until) == 0)
+            return true;
+        if (errno == ETIMEDOUT && leave_queue(committer, ticket))
+            return false;
+    }
 }
 
 void committer_serve(struct committer *committer, struct call *call)
@@ -133,13 +214,7 @@ void committer_serve(struct committer *committer, struct call *call)
     struct ticket ticket = {.call = call};
 
     sem_init(&ticket.served, 0, 0);
-    g_mutex_lock(&committer->lock);
-    g_ptr_array_add(committer->waiting, &ticket);
-    bool first = committer->waiting->len == 1;
-    g_mutex_unlock(&committer->lock);
-    if (first)
-        g_cond_signal(&committer->called);
-    while (sem_wait(&ticket.served) != 0)
-        continue;
+    if (!join_queue(committer, &ticket) || !await_service(committer, &ticket))
+        fail(&call->error, ERROR_DB_DOWN, "the database does not answer");
     sem_destroy(&ticket.served);
 }

@@ -1,5 +1,6 @@
-/* The one thread that talks to the database. It takes all requests that are waiting, with no
- * timer, into one round, so the busier the scheduler is, the more of them share a commit. */
+/* The threads that talk to the database. Each in turn takes all requests that are waiting, with no
+ * timer, into one round, so the busier the scheduler is, the more of them share a commit. While one
+ * waits for its commit to reach the disk, the other decides the next round. */
 #pragma once
 
 #include "rpc/round.h"

@@ -242,8 +242,9 @@ void desk_store(struct desk *desk, const Visits *visits)
     db_visits_store(desk->db, visits, clock_now());
 }
 
-void desk_settle(struct desk *desk, bool committed)
+struct claims *desk_seal(struct desk *desk, bool committing)
 {
-    stock_settle(desk->stock, committed);
-    desk->unsaved_charges |= standings_settle(desk->standings, committed) && committed;
+    if (standings_settle(desk->standings, committing) && committing)
+        desk->unsaved_charges = true;
+    return stock_seal(desk->stock);
 }

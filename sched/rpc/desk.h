@@ -1,5 +1,5 @@
 /* Decides requests: everything between a parsed request and a reply that is ready to be stored.
- * The scheduler and `tender explain` both use it. For one thread. */
+ * The scheduler and `tender explain` both use it. For one thread at a time. */
 #pragma once
 
 #include "cache/stock.h"
@@ -7,14 +7,15 @@
 #include "policy/dispatch.h"
 
 typedef struct desk {
-    struct db *db; /* the caller's */
+    GMutex lock;   /* for threads that share the desk */
+    struct db *db; /* the connection of whoever is at the desk */
     char *dir;
     bool look_only; /* lock nothing, claim nothing and write nothing */
     struct catalog *catalog;
     struct stock *stock;
     struct standings *standings;
     int64_t shares_synced_us; /* by the monotonic clock; 0 to sync at the next chance */
-    bool unsaved_charges;
+    _Atomic bool unsaved_charges;
     GError *vote_failure;
 } Desk;
 
@@ -43,5 +44,6 @@ struct dispatch *desk_decide(struct desk *desk, struct visit *visit, GError **er
 /* Queues the writes for all that was decided. */
 void desk_store(struct desk *desk, const Visits *visits);
 
-/* Ends the claims and charges of the transaction. */
-void desk_settle(struct desk *desk, bool committed);
+/* Ends the transaction's work at the desk, and hands over its claims. Its charges stand if it got
+ * as far as its commit: the few that a failed commit leaves behind only decay. */
+struct claims *desk_seal(struct desk *desk, bool committing);

@@ -8,12 +8,17 @@
  * copies have left the database behind the feeder's back. */
 #define STALE_CLAIM_RETRIES 1000
 #define BUSY_RETRIES 3
+/* A connection that fails within this time had only gone stale. Otherwise the database hangs. */
+#define QUICK_FAILURE_MICROSECONDS G_USEC_PER_SEC
 
 struct round {
     struct desk *desk;
+    struct db *db;
+    bool at_desk;
     struct call *const *calls;
     size_t count;
     Visits visits; /* of the last attempt; those admitted */
+    struct claims *claims;
     size_t stale_claims;
 };
 
@@ -25,7 +30,7 @@ static bool makes_events(const struct visit *visit)
     return visit->results.count > 0;
 }
 
-static bool decide_and_commit(struct round *round, GError **error)
+static bool decide_and_write(struct round *round, GError **error)
 {
     struct desk *desk = round->desk;
 
@@ -46,10 +51,13 @@ static bool decide_and_commit(struct round *round, GError **error)
             return false;
     crash_point("after-claim");
     desk_store(desk, &round->visits);
-    if (!db_send(desk->db, error))
-        return false;
+    return db_send(desk->db, error);
+}
+
+static bool commit(struct db *db, GError **error)
+{
     crash_point("before-commit");
-    if (!db_commit(desk->db, error))
+    if (!db_commit(db, error))
         return false;
     crash_point("after-commit");
     return true;
@@ -61,23 +69,31 @@ static void note_unfit_claim(int64_t task_id, int64_t account_id, void *context)
 
     round->stale_claims++;
     if (account_id)
-        stock_bar(round->desk->stock, task_id, account_id);
+        claims_bar(round->claims, task_id, account_id);
     else
-        stock_drop(round->desk->stock, task_id);
+        claims_drop(round->claims, task_id);
 }
 
 static bool attempt(struct round *round, GError **error)
 {
     struct desk *desk = round->desk;
-    bool committed = decide_and_commit(round, error);
 
+    if (!round->at_desk)
+        g_mutex_lock(&desk->lock);
+    desk->db = round->db;
+    bool written = decide_and_write(round, error);
+    round->claims = desk_seal(desk, written);
+    g_mutex_unlock(&desk->lock);
+    round->at_desk = false;
+
+    bool committed = written && commit(round->db, error);
     round->stale_claims = 0;
     if (!committed)
-        db_rollback(desk->db);
+        db_rollback(round->db);
     if (error_is(*error, ERROR_DB_CONFLICT) &&
-        !db_visits_check_claims(desk->db, &round->visits, note_unfit_claim, round, NULL))
-        db_rollback(desk->db);
-    desk_settle(desk, committed);
+        !db_visits_check_claims(round->db, &round->visits, note_unfit_claim, round, NULL))
+        db_rollback(round->db);
+    claims_settle(round->claims, committed);
     return committed;
 }
 
@@ -86,12 +102,17 @@ static bool attempt(struct round *round, GError **error)
 static bool serve_together(struct round *round, GError **error)
 {
     int stale_retries = STALE_CLAIM_RETRIES, busy_retries = BUSY_RETRIES, reconnects = 1;
+    int64_t quick_until_us = g_get_monotonic_time() + QUICK_FAILURE_MICROSECONDS;
 
     while (!attempt(round, error)) {
-        bool again = round->stale_claims > 0 ? stale_retries-- > 0
-                     : error_is(*error, ERROR_DB_DOWN)
-                         ? reconnects-- > 0
-                         : error_is(*error, ERROR_DB_BUSY) && busy_retries-- > 0;
+        bool again;
+
+        if (round->stale_claims > 0)
+            again = stale_retries-- > 0;
+        else if (error_is(*error, ERROR_DB_DOWN))
+            again = reconnects-- > 0 && g_get_monotonic_time() < quick_until_us;
+        else
+            again = error_is(*error, ERROR_DB_BUSY) && busy_retries-- > 0;
         if (!again)
             return false;
         g_clear_error(error);
@@ -113,12 +134,14 @@ static void fail_calls(struct call *const *calls, size_t count, const GError *er
     }
 }
 
-void round_serve(struct desk *desk, struct call *const *calls, size_t count)
+void round_serve(struct desk *desk, struct db *db, struct call *const *calls, size_t count)
 {
     g_autofree struct visit **visits = g_new(struct visit *, count);
     g_autoptr(GError) error = NULL;
+    struct round round = {
+        desk, db, .at_desk = true, .calls = calls, .count = count, .visits.items = visits};
 
-    if (serve_together(&(struct round){desk, calls, count, {visits, 0}, 0}, &error))
+    if (serve_together(&round, &error))
         return;
     if (count == 1) {
         fail_calls(calls, 1, error);
@@ -130,7 +153,9 @@ void round_serve(struct desk *desk, struct call *const *calls, size_t count)
             return;
         }
         g_clear_error(&error);
-        if (!serve_together(&(struct round){desk, calls + i, 1, {visits, 0}, 0}, &error))
+        round.calls = calls + i;
+        round.count = 1;
+        if (!serve_together(&round, &error))
             fail_calls(calls + i, 1, error);
     }
 }

@@ -84,7 +84,8 @@ static int64_t take(struct stock *stock, int divisor)
     struct job_brief job;
     struct job_text text;
 
-    if (!source.take(stock, stock_lanes(stock)->pdata[0], has_remainder, GINT_TO_POINTER(divisor), arena, &job, &text))
+    if (!source.take(stock, stock_lanes(stock)->pdata[0], has_remainder, GINT_TO_POINTER(divisor),
+                     arena, &job, &text))
         return 0;
     g_autofree char *args = args_of(job.task_id);
     g_assert_cmpstr(text.name, ==, "name");
@@ -112,8 +113,9 @@ static void test_a_rollback_offers_again(struct rig *rig, const void *unused G_G
     g_assert_cmpint(take(one, 2), ==, 3);
     g_assert_cmpint(take(other, 0), ==, 2);
     g_assert_cmpint(take(other, 0), ==, 0);
-    stock_drop(one, 3);
-    stock_settle(one, false);
+    struct claims *claims = stock_seal(one);
+    claims_drop(claims, 3);
+    claims_settle(claims, false);
     g_assert_cmpint(take(other, 0), ==, 1);
     g_assert_cmpint(take(other, 0), ==, 0);
 }
@@ -165,7 +167,8 @@ static void test_damaged_text_is_never_sent(struct rig *rig, const void *unused 
     add(rig, 1);
     g_assert_true(g_file_get_contents(rig->path, &contents, &length, NULL));
     int file = open(rig->path, O_WRONLY);
-    g_assert_cmpint(pwrite(file, "X", 1, (char *)memmem(contents, length, "inputs", 6) - contents), ==, 1);
+    g_assert_cmpint(pwrite(file, "X", 1, (char *)memmem(contents, length, "inputs", 6) - contents),
+                    ==, 1);
     close(file);
     g_assert_true(window_is_sound(rig->window));
     g_assert_cmpint(take(stock, 0), ==, 0);
@@ -193,7 +196,7 @@ static void *race_to_claim(void *data)
 
         for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
             ids[i] = take(stock, g_rand_int_range(random, 0, 5));
-        stock_settle(stock, commit);
+        claims_settle(stock_seal(stock), commit);
         for (size_t i = 0; commit && i < G_N_ELEMENTS(ids); i++) {
             race->times_taken[ids[i]]++;
             race->committed += ids[i] != 0;
