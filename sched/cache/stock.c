@@ -301,7 +301,8 @@ static void pass_over(void *context, struct lane *lane)
 {
     struct shared_lane *shared = ((struct stock_lane *)lane)->shared;
 
-    if (!((struct stock *)context)->look_only && shared->more)
+    /* Bars on replicas are lifted in the database alone, so such a lane is worth reading again. */
+    if (!((struct stock *)context)->look_only && (shared->more || lane->key.kind != QUEUE_FRESH))
         shared->passed_over = true;
 }
 
