@@ -1,5 +1,7 @@
 #include "base/bell.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -10,7 +12,7 @@ int bell_listen(const char *path, GError **error)
 {
     /* Opened for writing too, so that poll does not report a hang-up between ringers. */
     int bell = mkfifo(path, 0600) == 0 || errno == EEXIST
-                   ? open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC)
+                   ? open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
                    : -1;
 
     if (bell < 0)
@@ -31,11 +33,10 @@ bool bell_wait(int bell, int timeout_ms)
 
 bool bell_ring(const char *path)
 {
-    int bell = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    /* Root rings too, in a folder where the services' user could plant a link. */
+    g_auto(Descriptor) bell = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
 
-    if (bell < 0)
-        return false;
-    bool heard = write(bell, "", 1) == 1 || errno == EAGAIN;
-    close(bell);
-    return heard;
+    return bell >= 0 && fstat(bell, &status) == 0 && S_ISFIFO(status.st_mode) &&
+           (write(bell, "", 1) == 1 || errno == EAGAIN);
 }

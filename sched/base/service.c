@@ -1,5 +1,6 @@
 #include "base/service.h"
 
+#include "base/service_user.h"
 #include "base/text.h"
 
 #include <signal.h>
@@ -26,7 +27,7 @@ static void write_log_line(const char *domain G_GNUC_UNUSED, GLogLevelFlags leve
     fprintf(stderr, "%s %s %s\n", time, level & G_LOG_LEVEL_MESSAGE ? "info" : "warning", line);
 }
 
-void service_start(int argc, char **argv)
+void service_start_privileged(int argc, char **argv)
 {
     struct sigaction stop = {.sa_handler = note_stop};
 
@@ -38,6 +39,12 @@ void service_start(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     sigaction(SIGTERM, &stop, NULL);
     sigaction(SIGINT, &stop, NULL);
+}
+
+void service_start(int argc, char **argv)
+{
+    service_start_privileged(argc, argv);
+    service_user_assume();
 }
 
 bool service_stopping(void)

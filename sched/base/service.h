@@ -6,6 +6,9 @@
 /* Takes the one argument, the project's folder, and makes it the working directory. Sends
  * g_message and g_warning to standard error, one line each with the time. SIGTERM and SIGINT set
  * service_stopping and interrupt the main thread's blocking call. Exits on bad usage. */
+void service_start_privileged(int argc, char **argv);
+
+/* The same, and then gives up root. For all but the supervisor. */
 void service_start(int argc, char **argv);
 
 bool service_stopping(void);

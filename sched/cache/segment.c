@@ -56,7 +56,7 @@ bool mapping_publish(const char *path, GError **error)
 
 bool mapping_open(struct mapping *mapping_r, const char *path)
 {
-    int file = open(path, O_RDWR | O_CLOEXEC);
+    int file = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
 
     if (file < 0)
         return false;
