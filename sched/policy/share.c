@@ -40,6 +40,16 @@ double share_used(struct charge usage, double share)
     return charge_total(usage) / share;
 }
 
+struct entry {
+    struct standing *standing;
+    struct charge charge;
+};
+
+static GArray *empty_journal(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct entry));
+}
+
 static void standing_free(void *standing)
 {
     g_ptr_array_unref(((struct standing *)standing)->lanes);
@@ -52,11 +62,13 @@ struct standings *standings_new(void)
 
     standings->by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, standing_free);
     standings->order = g_ptr_array_new();
+    standings->journal = empty_journal();
     return standings;
 }
 
 void standings_free(struct standings *standings)
 {
+    g_array_unref(standings->journal);
     g_ptr_array_unref(standings->order);
     g_hash_table_unref(standings->by_id);
     g_free(standings);
@@ -140,12 +152,12 @@ static guint place_of(const GPtrArray *order, const struct standing *standing)
     return low;
 }
 
-void standings_charge(struct standings *standings, int64_t submitter_id, struct charge charge)
+static void book(struct standings *standings, struct entry entry, double sign)
 {
-    struct standing *standing = standings_get(standings, submitter_id);
+    struct standing *standing = entry.standing;
 
-    standing->usage = charge_add(standing->usage, 1, charge);
-    standing->uncommitted = charge_add(standing->uncommitted, 1, charge);
+    standing->usage = charge_add(standing->usage, sign, entry.charge);
+    standing->unsaved = charge_add(standing->unsaved, sign, entry.charge);
     if (standing->lanes->len == 0)
         return;
     g_ptr_array_remove_index(standings->order, place_of(standings->order, standing));
@@ -153,22 +165,24 @@ void standings_charge(struct standings *standings, int64_t submitter_id, struct 
     g_ptr_array_insert(standings->order, (int)place_of(standings->order, standing), standing);
 }
 
-bool standings_settle(struct standings *standings, bool committed)
+void standings_charge(struct standings *standings, int64_t submitter_id, struct charge charge)
 {
-    GHashTableIter each;
-    struct standing *standing;
-    bool any = false;
+    struct entry entry = {standings_get(standings, submitter_id), charge};
 
-    g_hash_table_iter_init(&each, standings->by_id);
-    while (g_hash_table_iter_next(&each, NULL, (void **)&standing)) {
-        any = any || charge_total(standing->uncommitted) != 0;
-        if (committed)
-            standing->unsaved = charge_add(standing->unsaved, 1, standing->uncommitted);
-        else
-            standing->usage = charge_add(standing->usage, -1, standing->uncommitted);
-        standing->uncommitted = (struct charge){0};
-    }
-    if (any && !committed)
-        standings_sort(standings);
-    return any;
+    g_array_append_val(standings->journal, entry);
+    book(standings, entry, 1);
+}
+
+GArray *standings_seal(struct standings *standings)
+{
+    GArray *journal = standings->journal;
+
+    standings->journal = empty_journal();
+    return journal;
+}
+
+void standings_undo(struct standings *standings, const GArray *journal)
+{
+    for (guint i = 0; i < journal->len; i++)
+        book(standings, g_array_index(journal, struct entry, i), -1);
 }

@@ -22,16 +22,16 @@ double share_used(struct charge usage, double share);
 struct standing {
     int64_t submitter_id;
     double share;
-    struct charge usage;       /* with the next two in it */
-    struct charge unsaved;     /* from committed requests, and not in the database yet */
-    struct charge uncommitted; /* from the requests in hand */
-    GPtrArray *lanes;          /* of struct lane, in the order in which they are to be served */
-    double used;               /* share_used */
+    struct charge usage;
+    struct charge unsaved; /* the part of it that is not in the database yet */
+    GPtrArray *lanes;      /* of struct lane, in the order in which they are to be served */
+    double used;           /* share_used */
 };
 
 typedef struct standings {
     GHashTable *by_id;
     GPtrArray *order; /* the standings that have lanes, furthest under their share first */
+    GArray *journal;  /* the charges since standings_seal */
 } Standings;
 
 struct standings *standings_new(void);
@@ -48,5 +48,7 @@ void standings_set_lanes(struct standings *standings, struct lane *const *lanes,
 /* Charges, or with a negative charge refunds, and keeps the order. */
 void standings_charge(struct standings *standings, int64_t submitter_id, struct charge charge);
 
-/* The charges since the last call stand, or are taken back. Returns whether there were any. */
-bool standings_settle(struct standings *standings, bool committed);
+/* Returns a record of the charges since the last call, which the caller frees. If their
+ * transaction fails, standings_undo takes them back. */
+GArray *standings_seal(struct standings *standings);
+void standings_undo(struct standings *standings, const GArray *journal);

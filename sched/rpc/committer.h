@@ -1,6 +1,6 @@
 /* The threads that talk to the database. Each in turn takes all requests that are waiting, with no
  * timer, into one round, so the busier the scheduler is, the more of them share a commit. While one
- * waits for its commit to reach the disk, the other decides the next round. */
+ * writes its round and waits for the disk, the other decides the next. */
 #pragma once
 
 #include "rpc/round.h"

@@ -1,13 +1,10 @@
 #include "rpc/desk.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "catalog/load.h"
 #include "db/usage.h"
 #include "policy/credit.h"
-#include "proto/request.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* Charges are stored apart from the requests, so that those do not all queue for a submitter's one
@@ -196,55 +193,23 @@ struct dispatch *desk_decide(struct desk *desk, struct visit *visit, GError **er
     return NULL;
 }
 
-/* Covers what decides which jobs a host gets, roughly where that drifts, and changes once a week
- * (each host on a day of its own) to catch the rest. */
-static int64_t profile_hash(const struct visit *visit)
+struct stake desk_seal(struct desk *desk)
 {
-    const struct host *host = &visit->request->host;
-    double figures[] = {
-        host->client_version,
-        host_usable_cpus(host),
-        host_usable_memory(host),
-        floor(log2(host_usable_disk(host) + 1)),
-        host->cpu_flops,
-        host_is_anonymous(host) ? (double)visit->request->versions.count : 0,
-        floor((double)(visit->now - visit->host.create_time) / (7 * DAY)),
-    };
-    uint64_t hash = hash_bytes(HASH_START, figures, sizeof figures);
+    struct stake stake = {stock_seal(desk->stock), standings_seal(desk->standings)};
 
-    hash = hash_text(hash_text(hash_text(hash, host->cpid), host->domain_name), host->os_version);
-    hash = hash_text(hash_text(hash, host->virtualbox_version), host->docker_version);
-    LIST_EACH (platform, host->platforms)
-        hash = hash_text(hash, *platform);
-    LIST_EACH (gpu, host->gpus) {
-        int counts[] = {gpu->count, gpu->nvidia.driver_version, gpu->nvidia.cuda_version,
-                        gpu->have_opencl};
-
-        hash = hash_text(hash_bytes(hash, counts, sizeof counts), gpu->model);
-    }
-    return hash_id(hash);
-}
-
-void desk_store(struct desk *desk, const Visits *visits)
-{
-    LIST_EACH (each, *visits) {
-        struct visit *visit = *each;
-        int64_t hash = profile_hash(visit);
-
-        if (hash != visit->host.profile_hash) {
-            g_autoptr(GString) profile = g_string_new(NULL);
-
-            request_write_profile(visit->request, profile);
-            db_host_store_profile(desk->db, visit, (struct span){profile->str, profile->len});
-            visit->host.profile_hash = hash;
-        }
-    }
-    db_visits_store(desk->db, visits, clock_now());
-}
-
-struct claims *desk_seal(struct desk *desk, bool committing)
-{
-    if (standings_settle(desk->standings, committing) && committing)
+    if (stake.charges->len > 0)
         desk->unsaved_charges = true;
-    return stock_seal(desk->stock);
+    return stake;
+}
+
+void desk_settle(struct desk *desk, struct stake stake, bool committed)
+{
+    claims_settle(stake.claims, committed);
+    if (!committed && stake.charges->len > 0) {
+        g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&desk->lock);
+
+        standings_undo(desk->standings, stake.charges);
+        desk->unsaved_charges = true;
+    }
+    g_array_unref(stake.charges);
 }

@@ -41,9 +41,14 @@ bool desk_admit(struct desk *desk, Visits *visits, GError **error);
 /* Takes the reports, claims jobs and fills in the reply. Returns NULL on failure. */
 struct dispatch *desk_decide(struct desk *desk, struct visit *visit, GError **error);
 
-/* Queues the writes for all that was decided. */
-void desk_store(struct desk *desk, const Visits *visits);
+/* What a transaction has taken from the desk, and gives back if it fails. */
+struct stake {
+    struct claims *claims;
+    GArray *charges;
+};
 
-/* Ends the transaction's work at the desk, and hands over its claims. Its charges stand if it got
- * as far as its commit: the few that a failed commit leaves behind only decay. */
-struct claims *desk_seal(struct desk *desk, bool committing);
+/* Ends the transaction's work at the desk. */
+struct stake desk_seal(struct desk *desk);
+
+/* Call it without the desk's lock, once the transaction has ended. Frees the stake. */
+void desk_settle(struct desk *desk, struct stake stake, bool committed);

@@ -3,6 +3,7 @@
 #include "base/bell.h"
 #include "base/crash_point.h"
 #include "base/layout.h"
+#include "rpc/store.h"
 
 /* Each retry after a stale claim has cleared at least one, so these run out only when a great many
  * copies have left the database behind the feeder's back. */
@@ -18,7 +19,7 @@ struct round {
     struct call *const *calls;
     size_t count;
     Visits visits; /* of the last attempt; those admitted */
-    struct claims *claims;
+    struct stake stake;
     size_t stale_claims;
 };
 
@@ -30,7 +31,7 @@ static bool makes_events(const struct visit *visit)
     return visit->results.count > 0;
 }
 
-static bool decide_and_write(struct round *round, GError **error)
+static bool decide(struct round *round, GError **error)
 {
     struct desk *desk = round->desk;
 
@@ -50,14 +51,16 @@ static bool decide_and_write(struct round *round, GError **error)
         if (!desk_decide(desk, *visit, error))
             return false;
     crash_point("after-claim");
-    desk_store(desk, &round->visits);
-    return db_send(desk->db, error);
+    return true;
 }
 
-static bool commit(struct db *db, GError **error)
+static bool write_and_commit(struct round *round, GError **error)
 {
+    visits_store(round->db, &round->visits);
+    if (!db_send(round->db, error))
+        return false;
     crash_point("before-commit");
-    if (!db_commit(db, error))
+    if (!db_commit(round->db, error))
         return false;
     crash_point("after-commit");
     return true;
@@ -69,9 +72,9 @@ static void note_unfit_claim(int64_t task_id, int64_t account_id, void *context)
 
     round->stale_claims++;
     if (account_id)
-        claims_bar(round->claims, task_id, account_id);
+        claims_bar(round->stake.claims, task_id, account_id);
     else
-        claims_drop(round->claims, task_id);
+        claims_drop(round->stake.claims, task_id);
 }
 
 static bool attempt(struct round *round, GError **error)
@@ -81,19 +84,19 @@ static bool attempt(struct round *round, GError **error)
     if (!round->at_desk)
         g_mutex_lock(&desk->lock);
     desk->db = round->db;
-    bool written = decide_and_write(round, error);
-    round->claims = desk_seal(desk, written);
+    bool decided = decide(round, error);
+    round->stake = desk_seal(desk);
     g_mutex_unlock(&desk->lock);
     round->at_desk = false;
 
-    bool committed = written && commit(round->db, error);
+    bool committed = decided && write_and_commit(round, error);
     round->stale_claims = 0;
     if (!committed)
         db_rollback(round->db);
     if (error_is(*error, ERROR_DB_CONFLICT) &&
         !db_visits_check_claims(round->db, &round->visits, note_unfit_claim, round, NULL))
         db_rollback(round->db);
-    claims_settle(round->claims, committed);
+    desk_settle(desk, round->stake, committed);
     return committed;
 }
 

@@ -11,7 +11,7 @@ struct call {
     GError *error;
 };
 
-/* Call it with the desk locked. It gives the desk up before it commits, so that another thread can
+/* Call it with the desk locked. It gives the desk up before it writes, so that another thread can
  * decide the next round meanwhile, and returns with it unlocked. No two calls may name the same
  * host. A call that cannot be served does not fail the others. */
 void round_serve(struct desk *desk, struct db *db, struct call *const *calls, size_t count);

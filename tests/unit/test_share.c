@@ -10,12 +10,14 @@ static void test_charge(void)
     static const struct {
         double cpus, gpus, memory_gb, per_second;
     } cases[] = {
-        {1, 0, 1, 1}, {1, 0, 16, 4}, {6, 0, 16, 6}, {0.5, 1, 1, 8.5}, {0.1, 0.5, 8, 6}, {1, 0, 1e9, 8},
+        {1, 0, 1, 1},     {1, 0, 16, 4},    {6, 0, 16, 6},
+        {0.5, 1, 1, 8.5}, {0.1, 0.5, 8, 6}, {1, 0, 1e9, 8},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct task task = {.avg_ncpus = cases[i].cpus, .gpus = cases[i].gpus};
-        struct charge charge = share_charge(&task, &host, 100, cases[i].memory_gb * GIGABYTE, &settings);
+        struct charge charge =
+            share_charge(&task, &host, 100, cases[i].memory_gb * GIGABYTE, &settings);
 
         g_assert_cmpfloat_with_epsilon(charge_total(charge), 100 * cases[i].per_second, 1e-9);
     }
@@ -45,7 +47,10 @@ static void test_order_holds_through_charges_and_rollbacks(void)
         if (step % 7 == 0) {
             bool committed = g_rand_boolean(random);
 
-            standings_settle(standings, committed);
+            g_autoptr(GArray) journal = standings_seal(standings);
+
+            if (!committed)
+                standings_undo(standings, journal);
             for (int i = 0; i < 20; pending[i++] = 0)
                 settled[i] += committed ? pending[i] : 0;
         }
@@ -57,7 +62,7 @@ static void test_order_holds_through_charges_and_rollbacks(void)
             double used = (settled[each] + pending[each]) / standing->share;
 
             g_assert_cmpfloat(used, >=, before);
-            g_assert_cmpfloat(standing->unsaved.cpu, ==, settled[each]);
+            g_assert_cmpfloat(standing->unsaved.cpu, ==, settled[each] + pending[each]);
             before = used;
         }
     }
