@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -64,8 +65,9 @@ class Project:
     def __init__(self, folder, profile="replay", settings=None, url_path="/", name="project",
                  program=TENDER):
         self.dir = Path(folder) / name
-        self.scratch = Path(folder) / "scratch"
-        self.scratch.mkdir(parents=True, exist_ok=True)
+        # Not under pytest's private folder: the services may run as another user.
+        self.scratch = Path(tempfile.mkdtemp(prefix="tender-test-"))
+        self.scratch.chmod(0o777)
         self.program = program
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}{url_path}"
@@ -218,4 +220,5 @@ class Project:
         """Stops the project, and removes its database, which is large. The logs stay."""
         self.down()
         shutil.rmtree(self.dir / "db", ignore_errors=True)
+        shutil.rmtree(self.scratch, ignore_errors=True)
         self.check_health()
