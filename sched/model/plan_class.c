@@ -62,7 +62,8 @@ static bool builtin_cuda_or_cal(struct plan_class *plan)
         struct range capability;
         bool amd_runtime;
     } classes[] = {
-        {"cuda", 0.20, 256, 17700, .capability = {100, 199}},
+        /* Upstream stops this one at 1.x too, which would leave out every card since 2010. */
+        {"cuda", 0.20, 256, 17700, .capability = {100, 0}},
         {"cuda23", 0.21, 384, 19038, .min_cuda = 2030, .capability = {100, 199}},
         {"cuda_fermi", 0.22, 384, 19500, .min_cuda = 3000, .capability = {200, 0}},
         {"ati", 0.20, 256, 10000000, .amd_runtime = true},

@@ -451,9 +451,9 @@ static void test_builtin_classes(void)
     g_assert_cmpstr(usage.cmdline, ==, "--nthreads 8");
     assert_named("cuda_fermi", NULL, "fits");
     g_assert_cmpfloat_with_epsilon(usage.flops, 5e9 * 2.2e12 / (2.2e10 + 0.99 * 5e9), 1);
-    assert_named("cuda", NULL, "compute capability of at most");
+    assert_named("cuda", NULL, "fits");
     assert_named("cuda23", NULL, "compute capability of at most");
-    assert_named("cuda", NVIDIA, "fits");
+    assert_named("cuda23", NVIDIA, "fits");
     assert_named("opencl_nvidia_102", NULL, "fits");
     g_assert_null(class_of("cuda99", NULL));
     g_assert_null(class_of("opencl_nvidia_x", NULL));
