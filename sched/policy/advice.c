@@ -1,5 +1,7 @@
 #include "policy/advice.h"
 
+#include "policy/plan_class.h"
+
 #include <math.h>
 
 /* Whatever the minimum interval, a host with an idle GPU waits no longer than this. */
@@ -58,28 +60,41 @@ void advice_note_choice(struct demand *demand, const struct choice *choice)
                         about_prefs || stage == STAGE_PLATFORM ? NULL : nearest->offer.version);
 }
 
-/* For when no waiting job was refused: either none is waiting, or none could be run anyway. */
-static void find_reason(struct visit *visit, struct demand *demand)
+/* Whether some app could run on the resource, if it had jobs. */
+static bool can_run_an_app(struct visit *visit, struct demand *demand)
 {
-    struct refusal none = {.kind = REFUSAL_STATED};
+    LIST_EACH (app, visit->catalog->apps)
+        if (demand_choice(demand, visit, app)->usable > 0)
+            return true;
+    return false;
+}
 
-    LIST_EACH (app, visit->catalog->apps) {
-        const struct choice *choice = demand_choice(demand, visit, app);
+static void note_stated(struct demand *demand, enum refusal_stage stage, const char *text)
+{
+    demand_note_refusal(demand,
+                        (struct refusal){.stage = stage, .kind = REFUSAL_STATED, .subject = text},
+                        NULL, NULL);
+}
 
-        if (choice->usable == 0) {
-            advice_note_choice(demand, choice);
-            continue;
-        }
-        none.stage = STAGE_QUEUE;
-        none.subject = "no jobs are ready for it just now";
-        demand_note_refusal(demand, none, NULL, NULL);
+/* For when no waiting job was refused: either none is waiting, or none could be run anyway.
+ * no_use says that the project has no version for any of the host's resources. */
+static void find_reason(struct visit *visit, struct demand *demand, bool no_use)
+{
+    VersionList for_other_gpus = no_use ? choice_lacking_gpu(visit) : (VersionList){0};
+
+    if (can_run_an_app(visit, demand)) {
+        note_stated(demand, STAGE_QUEUE, "no jobs are ready for it just now");
         return;
     }
-    none.stage = STAGE_PLATFORM;
-    none.subject = host_is_anonymous(&visit->request->host)
-                       ? "your app_info.xml lists none of this project's apps for it"
-                       : "this project has no app version for it";
-    demand_note_refusal(demand, none, NULL, NULL);
+    LIST_EACH (app, visit->catalog->apps)
+        advice_note_choice(demand, demand_choice(demand, visit, app));
+    LIST_EACH (version, for_other_gpus)
+        demand_note_refusal(demand, plan_class_no_such_gpu((*version)->plan_class), (*version)->app,
+                            NULL);
+    note_stated(demand, STAGE_PLATFORM,
+                host_is_anonymous(&visit->request->host)
+                    ? "your app_info.xml lists none of this project's apps for it"
+                    : "this project has no app version for it");
 }
 
 static const char *reason_text(struct arena *arena, const struct demand *demand)
@@ -121,11 +136,11 @@ static bool had_work_lately(const struct visit *visit)
 
 /* A resource that got nothing is backed off for up to a day, and only next_rpc_delay cuts that
  * short. The jitter keeps the hosts of an emptied queue from coming back all at once. */
-static double call_back_seconds(struct visit *visit, const struct demand *demand)
+static double call_back_seconds(struct visit *visit, struct demand *demand)
 {
     double soon = visit->catalog->settings.scheduler.empty_queue_seconds;
 
-    if (demand->refusal.stage < STAGE_QUEUE)
+    if (demand->refusal.stage < STAGE_QUEUE && !can_run_an_app(visit, demand))
         soon = DAY;
     else if (!had_work_lately(visit) || (demand->refusal.stage > STAGE_QUEUE && !demand->idle))
         soon = fmax(soon, LONG_DROUGHT_CALL_SECONDS);
@@ -138,16 +153,17 @@ void advice_give(struct visit *visit, struct demand *demands, size_t count)
     bool anonymous = host_is_anonymous(&visit->request->host);
     double call_back = reply->next_rpc_delay > 0 ? reply->next_rpc_delay : INFINITY;
 
+    for (size_t i = 0; i < count && !anonymous; i++)
+        if (!choice_exists(visit->catalog, demands[i].gpu))
+            *LIST_ADD(visit->arena, reply->resources_without_apps) =
+                demands[i].gpu ? demands[i].gpu->type : "CPU";
     for (size_t i = 0; i < count; i++) {
         struct demand *demand = &demands[i];
 
-        if (!anonymous && !choice_exists(visit->catalog, demand->gpu))
-            *LIST_ADD(visit->arena, reply->resources_without_apps) =
-                demand->gpu ? demand->gpu->type : "CPU";
         if (!went_without(demand))
             continue;
         if (demand->refusal.stage == STAGE_NONE)
-            find_reason(visit, demand);
+            find_reason(visit, demand, reply->resources_without_apps.count == count);
         call_back = fmin(call_back, call_back_seconds(visit, demand));
     }
     reply->request_delay = min_interval(visit, demands, count) * DELAY_MARGIN;

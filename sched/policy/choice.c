@@ -55,6 +55,18 @@ bool choice_exists(const struct catalog *catalog, const struct gpu *gpu)
     return false;
 }
 
+VersionList choice_lacking_gpu(const struct visit *visit)
+{
+    const struct host *host = &visit->request->host;
+    VersionList versions = {0};
+
+    LIST_EACH (app, visit->catalog->apps)
+        LIST_EACH (version, app->current)
+            if ((*version)->plan_class && !plan_class_has_resource((*version)->plan_class, host))
+                *LIST_ADD(visit->arena, versions) = *version;
+    return versions;
+}
+
 static bool refuse(struct candidate *candidate, enum refusal_stage stage, const char *subject,
                    const char *detail)
 {

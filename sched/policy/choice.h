@@ -40,6 +40,10 @@ struct choice *choice_make(struct visit *visit, const struct app *app, const str
 /* Whether the project has any version at all for this kind of resource. */
 bool choice_exists(const struct catalog *catalog, const struct gpu *gpu);
 
+/* The current versions that are in no choice, because the host has no GPU of their kind. */
+typedef LIST(const struct version *) VersionList;
+VersionList choice_lacking_gpu(const struct visit *visit);
+
 /* How many of its instances the resource has, and how many a task takes. */
 int resource_instances(const struct host *host, const struct gpu *gpu);
 double usage_instances(const struct usage *usage);

@@ -135,7 +135,15 @@ static bool fit_resource(const struct plan_class *plan, const struct plan_query 
            refuse(STAGE_PLAN_CLASS, "is sent on only some requests, chosen at random", NULL, why_r);
 }
 
-static struct refusal no_such_gpu(const struct plan_class *plan)
+bool plan_class_has_resource(const struct plan_class *plan, const struct host *host)
+{
+    LIST_EACH (gpu, host->gpus)
+        if (plan_class_uses(plan, gpu))
+            return true;
+    return !plan_class_is_gpu(plan);
+}
+
+struct refusal plan_class_no_such_gpu(const struct plan_class *plan)
 {
     static const char *const subjects[] = {
         [GPU_NVIDIA] = "an NVIDIA GPU",   [GPU_AMD] = "an AMD GPU",
@@ -152,7 +160,7 @@ static bool fit_any_gpu(const struct plan_class *plan, const struct plan_query *
                         struct arena *arena, struct usage *usage_r, struct refusal *why_r)
 {
     *usage_r = (struct usage){.cmdline = ""};
-    *why_r = no_such_gpu(plan);
+    *why_r = plan_class_no_such_gpu(plan);
     LIST_EACH (gpu, query->host->gpus)
         if (gpu->count > 0 && plan_class_uses(plan, gpu) &&
             fit_resource(plan, query, gpu, arena, usage_r, why_r))

@@ -23,3 +23,7 @@ bool plan_class_takes_job(const struct plan_class *plan, int64_t job_id, int64_t
 
 /* Whether the class computes on this GPU's type, or with gpu NULL on the CPU alone. */
 bool plan_class_uses(const struct plan_class *plan, const struct gpu *gpu);
+
+/* Whether the host has the kind of processor at all, and the refusal for one that does not. */
+bool plan_class_has_resource(const struct plan_class *plan, const struct host *host);
+struct refusal plan_class_no_such_gpu(const struct plan_class *plan);

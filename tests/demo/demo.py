@@ -54,7 +54,7 @@ def watch(project, client, names):
     """Tells what happens until all jobs are done. Returns each avg_ncpus that the client held."""
     events = ("CUDA: NVIDIA GPU", "Master file download succeeded",
               "Finished download of cpu_app", "Finished download of gpu_app",
-              "Starting task", "Finished upload", "Message from server")
+              "Starting task", "Finished upload", "GPU tasks use")
     values, told, done = [], 0, 0
     while done < len(names):
         assert time.monotonic() - STARTED < TIME_LIMIT, "the jobs took too long"
