@@ -11,8 +11,9 @@
 
 #define SAMPLED_HOSTS 1000 /* of each version */
 #define MAX_LISTED_HOSTS 100000
-#define YIELDING_SHARE                                                                             \
-    0.1 /* of hosts that burn a core, from which on the version is said to yield */
+#define CLEAR_ERRORS 4
+/* Of hosts that burn a core, the share from which on the version is said to yield. */
+#define YIELDING_SHARE 0.1
 
 static gint64 only_host;
 static int listed_hosts = 30;
@@ -75,6 +76,19 @@ struct tally {
     int reserving, disagreeing, by_waiting[WAITING_YIELDS + 1];
 };
 
+/* The first few tasks show mostly the differences between their jobs. */
+static double known_gain(const struct budget *budget, struct budget_summary summary)
+{
+    return budget->settled || fabs(summary.gain) > CLEAR_ERRORS * summary.error ? summary.gain
+                                                                                : NAN;
+}
+
+static double in_force(const struct budget_client *client)
+{
+    return client->job_ncpus > 0 && !client->overridden ? client->job_ncpus
+                                                        : booking_in_force(client);
+}
+
 static json_t *gain_json(double gain)
 {
     return isnan(gain) ? json_null() : json_real(round(gain * 1000) / 1000);
@@ -92,15 +106,15 @@ static json_t *host_json(struct arena *arena, const struct version *version,
     const struct budget *budget = &host->budget;
     struct budget_summary summary = budget_summarise(budget);
 
-    return json_pack("{sI sI ss so so si so so si ss? so so ss sb}", "host",
-                     (json_int_t)host->host_id, "version_id", (json_int_t)version->id, "label",
-                     version_label(arena, version), "gpu_model", output_string(host->gpu_model),
-                     "os", output_string(host->os_name), "samples", budget->sample_count, "load",
-                     budget_figure(budget->load), "avg_ncpus", budget_figure(budget->ncpus),
-                     "reserve", budget_reserve(budget), "waiting",
-                     budget_waiting_name(summary.waiting), "gain", gain_json(summary.gain),
-                     "in_force", budget_figure(booking_in_force(&budget->client)), "state",
-                     budget_state_name(budget), "pin_disagrees", disagrees(version, budget));
+    return json_pack(
+        "{sI sI ss so so si so so si ss? so so ss sb}", "host", (json_int_t)host->host_id,
+        "version_id", (json_int_t)version->id, "label", version_label(arena, version), "gpu_model",
+        output_string(host->gpu_model), "os", output_string(host->os_name), "samples",
+        budget->sample_count, "load", budget_figure(budget->load), "avg_ncpus",
+        budget_figure(budget->ncpus), "reserve", budget_reserve(budget), "waiting",
+        budget_waiting_name(summary.waiting), "gain", gain_json(known_gain(budget, summary)),
+        "in_force", budget_figure(in_force(&budget->client)), "state", budget_state_name(budget),
+        "pin_disagrees", disagrees(version, budget));
 }
 
 static struct tally tally_of(struct arena *arena, const struct version *version, HostBudgets hosts)
@@ -111,13 +125,14 @@ static struct tally tally_of(struct arena *arena, const struct version *version,
 
     LIST_EACH (host, hosts) {
         struct budget_summary summary = budget_summarise(&host->budget);
+        double gain = known_gain(&host->budget, summary);
 
         if (!host->budget.sample_count)
             continue;
         tally.loads[tally.hosts] = host->budget.load;
         tally.ncpus[tally.hosts++] = host->budget.ncpus;
-        if (!isnan(summary.gain))
-            tally.gains[tally.gain_count++] = summary.gain;
+        if (!isnan(gain))
+            tally.gains[tally.gain_count++] = gain;
         tally.reserving += budget_reserve(&host->budget) > 0;
         tally.disagreeing += disagrees(version, &host->budget);
         tally.by_waiting[summary.waiting]++;

@@ -2,6 +2,8 @@
 #include "base/bell.h"
 #include "base/layout.h"
 #include "policy/budget.h"
+#include "policy/budget_report.h"
+#include "policy/plan_class.h"
 #include "proto/request.h"
 #include "rpc/desk.h"
 #include "tools/output.h"
@@ -46,6 +48,27 @@ static struct request *make_request(struct cli *cli, int64_t host_id, GError **e
     return request;
 }
 
+/* A stored description is not renewed when the client's copies of versions change, and its old
+ * avg_ncpus would pass for an app_config.xml. The host's records know better. */
+static void recall_versions(const struct visit *visit, struct request *request)
+{
+    if (host_is_anonymous(&request->host))
+        return;
+    request->versions.count = 0;
+    LIST_EACH (record, visit->versions) {
+        const struct version *version = catalog_version(visit->catalog, (*record)->version_id);
+
+        if (version)
+            *LIST_ADD(visit->arena, request->versions) =
+                (struct client_version){.app_name = version->app->name,
+                                        .platform = version->platform,
+                                        .plan_class = version->class_name,
+                                        .number = version->number,
+                                        .gpu_type = "",
+                                        .gpus = (*record)->budget.client.echoed_gpus};
+    }
+}
+
 static const char *verdict_of(struct arena *arena, const struct choice *choice,
                               const struct candidate *candidate)
 {
@@ -79,7 +102,7 @@ static json_t *describe_budget(struct visit *visit, struct candidate *candidate)
         return json_null();
     if (!candidate->offered)
         budget_offer(visit, &candidate->offer);
-    budget_explain(&visit_version(visit, candidate->offer.version->id)->budget, text);
+    budget_explain(visit, &candidate->offer, text);
     return output_string(g_strchomp(text->str));
 }
 
@@ -121,6 +144,20 @@ static json_t *describe_demand(struct visit *visit, struct demand *demand)
         "versions", versions);
 }
 
+static json_t *describe_other_gpus(struct visit *visit)
+{
+    VersionList lacking = choice_lacking_gpu(visit);
+    json_t *versions = json_array();
+
+    LIST_EACH (version, lacking) {
+        struct candidate refused = {.offer.version = *version,
+                                    .refusal = plan_class_no_such_gpu((*version)->plan_class)};
+
+        json_array_append_new(versions, describe_candidate(visit, &(struct choice){0}, &refused));
+    }
+    return versions;
+}
+
 static json_t *describe(struct dispatch *dispatch, size_t held)
 {
     struct visit *visit = dispatch->visit;
@@ -133,7 +170,7 @@ static json_t *describe(struct dispatch *dispatch, size_t held)
         json_array_append_new(tasks, output_string(assignment->task.name));
     for (size_t i = 0; i < dispatch->demand_count; i++)
         json_array_append_new(resources, describe_demand(visit, &dispatch->demands[i]));
-    return json_pack("{s:o, s:o, s:o, s:o, s:o?, s:o?, s:I, s:o, s:o, s:o}", "host",
+    return json_pack("{s:o, s:o, s:o, s:o, s:o?, s:o?, s:I, s:o, s:o, s:o, s:o}", "host",
                      visit->host.id ? json_integer(visit->host.id) : json_null(), "name",
                      output_string(host->domain_name), "platform",
                      output_string(host->platforms.count ? host->platforms.items[0] : ""), "client",
@@ -141,7 +178,8 @@ static json_t *describe(struct dispatch *dispatch, size_t held)
                                   host->client_version / 100 % 100, host->client_version % 100),
                      "usable_memory", json_real(host_usable_memory(host)), "usable_disk",
                      json_real(host_usable_disk(host)), "tasks_on_record", (json_int_t)held,
-                     "resources", resources, "tasks", tasks, "messages", messages);
+                     "resources", resources, "other_gpus", describe_other_gpus(visit), "tasks",
+                     tasks, "messages", messages);
 }
 
 static const char *text_at(const json_t *object, const char *key)
@@ -195,6 +233,11 @@ static void show(const json_t *explanation)
         json_array_foreach (json_object_get(resource, "versions"), k, item)
             show_version(item);
     }
+    json_array_foreach (json_object_get(explanation, "other_gpus"), i, item) {
+        if (i == 0)
+            output_text("\nFor GPUs that this host does not report:");
+        show_version(item);
+    }
     json_array_foreach (json_object_get(explanation, "messages"), i, item)
         output_text("%s  %s", i ? "" : "\nThe volunteer would be told:\n", json_string_value(item));
 }
@@ -221,10 +264,9 @@ static bool run_explain(struct cli *cli, GError **error)
 {
     g_autoptr(Desk) desk = desk_new(cli->db, cli->dir, true);
     gint64 host_id;
-    struct request *request =
-        g_ascii_string_to_signed(cli->args[0], 10, 0, G_MAXINT64, &host_id, NULL)
-            ? make_request(cli, host_id, error)
-            : read_saved_request(cli, cli->args[0], error);
+    bool by_number = g_ascii_string_to_signed(cli->args[0], 10, 0, G_MAXINT64, &host_id, NULL);
+    struct request *request = by_number ? make_request(cli, host_id, error)
+                                        : read_saved_request(cli, cli->args[0], error);
 
     if (!request || !desk_prepare(desk, error))
         return false;
@@ -233,6 +275,8 @@ static bool run_explain(struct cli *cli, GError **error)
             "the feeder is not running, so the jobs on offer may be missing or out of date");
     db_begin_snapshot(cli->db);
     struct visit *visit = admit(desk, cli->arena, request, error);
+    if (visit && by_number)
+        recall_versions(visit, request);
     size_t held = visit ? visit->tasks.count : 0;
     struct dispatch *dispatch = visit ? desk_decide(desk, visit, error) : NULL;
 

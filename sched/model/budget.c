@@ -65,6 +65,8 @@ static const struct field {
     FIELD(trial.credit_seconds),
     FIELD(settled_time),
     FIELD(settled_load),
+    FIELD(client.echoed_gpus),
+    FIELD(client.job_ncpus),
 };
 
 static int64_t field_get(const struct budget *budget, const struct field *field)

@@ -24,13 +24,14 @@ enum budget_origin {
 
 /* The client's copy of the version. */
 struct budget_client {
-    double sent_ncpus, sent_gpus; /* what it should hold; 0 if it was never sent */
-    double echoed_ncpus;          /* what it last said that it holds */
-    bool missed_update;           /* once, which a lost reply explains */
-    bool overridden;              /* by app_config.xml */
-    int tasks;                    /* that run at once */
-    int unsure_results;           /* the next so many may have run under two values */
-    int last_cores;               /* of the task reported last */
+    double sent_ncpus, sent_gpus;     /* what it should hold; 0 if it was never sent */
+    double echoed_ncpus, echoed_gpus; /* what it last said that it holds */
+    double job_ncpus;   /* what its newest jobs carry, in place of the copy's; else 0 */
+    bool missed_update; /* once, which a lost reply explains */
+    bool overridden;    /* by app_config.xml */
+    int tasks;          /* that run at once */
+    int unsure_results; /* the next so many may have run under two values */
+    int last_cores;     /* of the task reported last */
 };
 
 /* The trial that comes next, or is under way. */

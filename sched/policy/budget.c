@@ -191,6 +191,7 @@ int budget_offer(struct visit *visit, struct offer *offer)
         !visit_echo(visit, offer->version))
         offer->usage.avg_ncpus = first_value(&booking, choice.ncpus);
     deliver(&subject, &budget->client, offer);
+    budget->client.job_ncpus = offer->per_job ? offer->usage.avg_ncpus : 0;
     record->changed = true;
     if (choice.trial)
         return run_trial(visit, &subject, budget);

@@ -22,6 +22,3 @@ bool budget_wants_update(const struct visit *visit, const struct version *versio
 /* A result was found invalid or to lack its outputs: whatever it taught no longer counts.
  * Returns whether the budget changed. */
 bool budget_forget(struct budget *budget, int64_t task_id);
-
-/* Lines for `tender explain`: the evidence, and what follows from it. */
-void budget_explain(const struct budget *budget, GString *text);

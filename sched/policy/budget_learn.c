@@ -25,6 +25,7 @@ static bool hear_echo(struct budget_client *client, const struct client_version 
     if (uptake == UPTAKE_PER_JOB && echo->gpus > 0 && !booking_same(echo->gpus, client->sent_gpus))
         as_sent = false;
     client->echoed_ncpus = fmin(echo->avg_ncpus, BUDGET_MAX_CORES);
+    client->echoed_gpus = echo->gpus;
     if (was_overridden && as_before && uptake != UPTAKE_PER_JOB)
         return false;
     client->missed_update =
@@ -51,6 +52,7 @@ static void observe_echo(struct visit *visit, const struct version *version,
         client->unsure_results += MIN((int)visit->tasks.count, 2 * client->tasks);
     }
     if (!booking_same(before.echoed_ncpus, client->echoed_ncpus) ||
+        !booking_same(before.echoed_gpus, client->echoed_gpus) ||
         before.overridden != client->overridden || before.missed_update != client->missed_update)
         record->changed = true;
 }

@@ -1,6 +1,5 @@
 #include "policy/budget_report.h"
 
-#include "policy/budget.h"
 #include "policy/budget_evidence.h"
 #include "policy/budget_review.h"
 
@@ -147,7 +146,7 @@ static void explain_start(const struct budget *budget, GString *text)
             budget->ncpus, budget->load,
             budget->origin == ORIGIN_SIMILAR_HOSTS ? "similar hosts" : "the previous version");
     else
-        g_string_append(text, "no task measured yet; avg_ncpus comes from the plan class\n");
+        g_string_append(text, "no task measured yet; the budget starts from the plan class\n");
 }
 
 static void explain_samples(const struct budget *budget, GString *text)
@@ -174,26 +173,52 @@ static void explain_samples(const struct budget *budget, GString *text)
                                summary.error * 100);
 }
 
-void budget_explain(const struct budget *budget, GString *text)
+/* Returns whether the value is fixed, whatever is measured. */
+static bool explain_orders(const struct visit *visit, const struct version *version,
+                           const struct budget *budget, GString *text)
 {
+    double pin = budget_pin(version, budget);
+    bool recording = visit->catalog->settings.budget.mode == BUDGET_RECORD;
+
+    if (pin > 0)
+        g_string_append_printf(text, "%s pins avg_ncpus at %.2f%s\n",
+                               version->pinned_ncpus > 0 ? "`tender budget pin`" : "the plan class",
+                               pin,
+                               budget->sample_count && budget_disagrees(pin, budget->ncpus)
+                                   ? ", which disagrees with the measurements"
+                                   : "");
+    else if (recording)
+        g_string_append(text, "budget.mode is record, so the plan class's value is sent\n");
+    if (version->min_ncpus > 0)
+        g_string_append_printf(text, "`tender budget bound` asks for at least %.2f\n",
+                               version->min_ncpus);
+    if (version->max_ncpus > 0)
+        g_string_append_printf(text, "`tender budget bound` allows at most %.2f\n",
+                               version->max_ncpus);
+    return pin > 0 || recording;
+}
+
+void budget_explain(const struct visit *visit, const struct offer *offer, GString *text)
+{
+    const struct budget *budget = &visit_find_version(visit, offer->version->id)->budget;
     const struct budget_trial *trial = &budget->trial;
+    struct booking booking = booking_of(visit, offer->version, offer->usage.gpu, offer->usage.gpus);
 
     if (budget->sample_count)
         explain_samples(budget, text);
     else
         explain_start(budget, text);
+    bool fixed = explain_orders(visit, offer->version, budget, text);
+
+    if (booking_same(offer->usage.avg_ncpus, booking.safe_ncpus))
+        g_string_append_printf(text, "more than %.2f for each task could leave a GPU idle\n",
+                               booking.safe_ncpus);
     if (budget->client.overridden)
         g_string_append_printf(
             text, "the volunteer's app_config.xml overrides it with %.2f, so there are no trials\n",
             budget->client.echoed_ncpus);
-    else if (trial->samples)
+    else if (trial->samples && !fixed)
         g_string_append_printf(text, "next %s: %d core%s reserved\n",
                                budget->settled ? "recheck" : "trial", trial->cores,
                                plural(trial->cores));
-    if (budget->class_pinned)
-        g_string_append_printf(
-            text, "the plan class pins avg_ncpus at %.2f%s\n", budget->class_ncpus,
-            budget->sample_count && budget_disagrees(budget->class_ncpus, budget->ncpus)
-                ? ", which disagrees with the measurements"
-                : "");
 }

@@ -38,3 +38,6 @@ bool budget_disagrees(double pinned_ncpus, double measured_ncpus);
 /* Gives the volunteer one line, if there is news since the last. */
 void budget_tell(struct visit *visit, const struct version *version, const struct booking *booking,
                  struct budget *budget);
+
+/* Lines for `tender explain`, after budget_offer: the evidence, and what follows from it. */
+void budget_explain(const struct visit *visit, const struct offer *offer, GString *text);

@@ -80,6 +80,11 @@ def run(host, times, count, depth=1, messages=None, **how):
     return values
 
 
+def explained(fleet, host):
+    versions = fleet.project.json("explain", host.host_id)["resources"][0]["versions"]
+    return next(each["budget"] for each in versions if each["usable"])
+
+
 def next_value(host):
     fill(host, len(host.running) + 1)
     return in_force(host, host.running[-1])
@@ -150,6 +155,7 @@ def test_a_deep_queue_credits_samples_to_the_value_they_ran_under(fleet, client)
     run(host, times, 50, depth=8)
     assert next_value(host) == 1
     assert fleet.row(host)["gain"] == pytest.approx(0.5, abs=0.01)
+    assert fleet.row(host)["in_force"] == 1
     assert (host.running[-1].workunit.find("avg_ncpus") is not None) == (client == "8.2.4")
 
 
@@ -186,6 +192,7 @@ def test_an_override_is_learnt_from_and_left_alone(fleet, client):
     row = fleet.row(host)
     assert (row["state"], row["load"], row["in_force"]) == ("app_config.xml", 0.4, 2)
     assert len(messages) == 1 and "app_config.xml" in messages[0]
+    assert "app_config.xml overrides it with 2.00" in explained(fleet, host)
     if client != "8.2.4":
         host.app_config.clear()
         assert run(host, feeder(0.4), 20)[-5:] == [0.4] * 5
@@ -197,6 +204,21 @@ def test_an_override_that_equals_the_starting_value_is_noticed(fleet, client):
     host = fleet.host(client=client, app_config={fleet.app: START})
     assert run(host, feeder(0.4), 6) == [START] * 6
     assert fleet.row(host)["state"] == "app_config.xml"
+
+
+def test_explain_goes_by_the_value_that_the_host_holds_now(fleet):
+    host = fleet.host()
+    host.contact(gpu=1)
+    host.cpus += 1  # has its description stored, with the starting value
+    run(host, feeder(0.4), 20)
+    text = explained(fleet, host)
+    assert "0.40 (settled)" in text and "app_config" not in text
+
+
+def test_no_gain_is_shown_for_the_difference_between_two_jobs(fleet):
+    host, seconds = fleet.host(), iter([600, 610, 680])
+    assert run(host, lambda _: (next(seconds), 180), 3)[-1] == 1
+    assert fleet.row(host)["gain"] is None
 
 
 def test_a_lost_reply_is_not_taken_for_an_override(fleet):
@@ -261,11 +283,13 @@ def test_pins_and_bounds(fleet):
     project.tender("budget", "pin", fleet.app, "1.5")
     assert run(host, feeder(0.1), 6) == [1.5] * 6
     assert re.search(r"pin of 1\.5 disagrees.*median is 0\.1\.", fleet.report()["notes"][0])
+    assert "`tender budget pin` pins avg_ncpus at 1.50, which disagrees" in explained(fleet, host)
 
     project.tender("budget", "clear", fleet.app)
     project.tender("budget", "bound", fleet.app, "1.00", "--min", "0.3", "--max", "0.9")
     assert run(host, feeder(0.1), 10) == [0.3] * 10
     assert run(host, feeder(2.5), 10)[-5:] == [0.9] * 5
+    assert "allows at most 0.90" in explained(fleet, host)
 
     assert "not a number of CPUs" in project.refused("budget", "pin", fleet.app, "lots")
     assert "above a maximum of 0.9" in project.refused("budget", "bound", fleet.app, "--min", "2")

@@ -184,6 +184,22 @@ def test_an_idle_gpu_is_called_back_soon_when_the_queue_is_empty(strict_project)
     assert reply.request_delay <= 61 and 0 < reply.next_rpc_delay <= 120
 
 
+def test_jobs_that_a_gpu_cannot_run_do_not_delay_its_call_back(stage):
+    stage.app(platforms=(CUDA,))
+    stage.app(jobs=1, platforms=(PLATFORM + "__cuda23",))
+    reply = stage.host(gpus=[Gpu()]).contact(gpu=1)
+    assert "compute capability" in reply.messages[0] and 0 < reply.next_rpc_delay <= 120
+
+
+def test_a_host_without_the_right_gpu_is_told_which_it_needs(project):
+    stage = Stage(project)
+    app = stage.app(jobs=1, platforms=(CUDA,))
+    host = stage.host(gpus=[Gpu("ATI")])
+    assert f"AMD GPU: {app} needs an NVIDIA GPU" in host.contact(cpu=1, gpu=1).messages[0]
+    assert f"{CUDA}\n    refused: needs an NVIDIA GPU" in \
+        project.tender("explain", host.host_id).stdout
+
+
 def test_limits_and_quotas_are_counted_from_the_database(strict_project):
     stage = Stage(strict_project)
     stage.app(jobs=20, platforms=(PLATFORM, CUDA))
