@@ -54,29 +54,38 @@ static void settle(const struct round *round, const struct app *app, struct job_
         deliver(round, app, job);
 }
 
-/* Settles jobs for as long as a pass may take, and drops the rest from the list. Returns the id of
- * the first that was dropped, or INT64_MAX. */
-static int64_t settle_some(const struct round *round, const struct app *app, JobRecords *jobs)
+/* Settles jobs for as long as a pass may take, and leaves only those and their events in the
+ * commit. It goes in the order of the events, so that news comes before reminders: jobs on which a
+ * program hangs every time must not keep out the rest. */
+static void settle_some(const struct round *round, Events events, struct commit *commit)
 {
     gint64 ends_at = g_get_monotonic_time() + PASS_MS * G_TIME_SPAN_MILLISECOND;
+    JobRecords jobs = commit->jobs;
+    bool *settled = arena_make(round->arena, bool, jobs.count);
     const struct job_record *troubled = NULL;
-    size_t settled = 0;
 
-    for (; settled < jobs->count && g_get_monotonic_time() < ends_at; settled++) {
-        struct job_record *job = &jobs->items[settled];
+    LIST_EACH (event, events) {
+        struct job_record *job = job_records_find(jobs, task_job_id(event->task_id));
 
-        settle(round, app, job);
-        if (job->trouble && service_stopping())
-            break; /* a program that the stop cut short was not at fault */
-        if (job->trouble)
-            troubled = job;
+        if (job && !settled[job - jobs.items]) {
+            if (g_get_monotonic_time() >= ends_at)
+                continue;
+            settle(round, commit->app, job);
+            if (job->trouble && service_stopping())
+                break; /* a program that the stop cut short was not at fault */
+            if (job->trouble)
+                troubled = job;
+            settled[job - jobs.items] = true;
+        }
+        *LIST_ADD(round->arena, commit->handled) = *event;
     }
     if (troubled)
         g_warning("job %s must wait: %s", troubled->name, troubled->trouble);
 
-    int64_t first_left = settled < jobs->count ? jobs->items[settled].id : INT64_MAX;
-    jobs->count = settled;
-    return first_left;
+    commit->jobs.count = 0;
+    for (size_t i = 0; i < jobs.count; i++)
+        if (settled[i])
+            commit->jobs.items[commit->jobs.count++] = jobs.items[i];
 }
 
 static bool read_jobs(const struct round *round, const struct app *app, Events events,
@@ -116,10 +125,7 @@ bool app_events(struct round *round, GError **error)
         return false;
 
     crash_point("before-assimilation");
-    int64_t first_left = settle_some(round, app, &commit.jobs);
-    LIST_EACH (event, events)
-        if (task_job_id(event->task_id) < first_left)
-            *LIST_ADD(round->arena, commit.handled) = *event;
+    settle_some(round, events, &commit);
     crash_point("after-assimilation");
     if (!delivery_sync(round->arena, app, commit.jobs, error) ||
         !commit_jobs(round, &commit, error))
@@ -127,7 +133,7 @@ bool app_events(struct round *round, GError **error)
     crash_point("after-job-commit");
 
     round->again = true;
-    if (events.count < (size_t)limit && first_left == INT64_MAX)
+    if (events.count < (size_t)limit && commit.handled.count == events.count)
         round->pause_ms = MIN(MAX_GATHER_MS, GATHER_MS_PER_EVENT * (int)events.count);
     return true;
 }

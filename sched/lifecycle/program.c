@@ -4,21 +4,33 @@
 #include "base/service.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/pidfd.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #define KEPT_OUTPUT_BYTES 600
 #define STOP_CHECK_MS 200
+#define LIFELINE_MIN_DESCRIPTOR 100 /* above those that scripts redirect */
 
-static void set_up_child(void *data G_GNUC_UNUSED)
+/* Only the service holds the other end of this pipe. Should it die, the kernel signals whoever owns
+ * this end, and that is the program's whole group. */
+static void tie_group_to(int lifeline)
+{
+    int inherited = fcntl(lifeline, F_DUPFD, LIFELINE_MIN_DESCRIPTOR);
+
+    fcntl(inherited, F_SETOWN, -getpid());
+    fcntl(inherited, F_SETSIG, SIGKILL);
+    fcntl(inherited, F_SETFL, O_ASYNC);
+}
+
+static void set_up_child(void *lifeline)
 {
     sigset_t none;
 
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    tie_group_to(*(int *)lifeline);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGPIPE, SIG_DFL);
@@ -82,10 +94,15 @@ bool program_run(const char *const *argv, double limit_seconds, bool *agreed_r, 
     g_autoptr(GString) tail = g_string_new(NULL);
     g_autoptr(GError) failure = NULL;
     GPid pid;
-    int status = 0;
+    int status = 0, lifeline[2];
+
+    if (pipe2(lifeline, O_CLOEXEC) != 0)
+        return fail_errno(error, "cannot start %s", argv[0]);
+    g_auto(Descriptor) theirs = lifeline[0];
+    G_GNUC_UNUSED g_auto(Descriptor) ours = lifeline[1];
 
     if (!g_spawn_async_with_pipes(NULL, (char **)argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
-                                  set_up_child, NULL, &pid, NULL, &output, NULL, error))
+                                  set_up_child, &theirs, &pid, NULL, &output, NULL, error))
         return false;
     bool exited = await_exit(pid, output, limit_seconds, tail, &failure);
 

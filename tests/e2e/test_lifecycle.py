@@ -1,5 +1,6 @@
 """From a report to a done or failed job. Each job is worth 2 credits."""
 
+import fcntl
 import gzip
 import signal
 import subprocess
@@ -199,17 +200,36 @@ def test_a_hung_program_holds_up_no_other_app_and_dies_with_its_children(study, 
     shared_project.set("lifecycle.program_time", "10m")
 
 
+def test_new_results_go_before_jobs_that_are_tried_again(study, shared_project):
+    """Otherwise a few old jobs on which the program hangs would take every pass."""
+    program = script(shared_project, 'echo "$2" >> "$0.log"; [ "$2" = older ] || sleep 1.1')
+    mixed = study("--validator", program)
+    mixed.submit([{"name": "older"}, {"name": "newer"}])
+    host = mixed.host()
+    mixed.take(host, 2)
+    host.finish_all()
+    with open(shared_project.dir / "upload" / ".lock", "a") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        host.contact()
+        shared_project.sql("UPDATE event JOIN job ON id = task_id DIV 1000 SET due = 1 "
+                           "WHERE name = 'older'")
+    mixed.await_job("older", DONE, "C")
+    assert program.with_suffix(".log").read_text().split() == ["newer", "older"]
+
+
 def test_an_assimilator_gets_the_same_files_until_it_succeeds(study, shared_project):
     program = script(shared_project, """echo "$1 $(cat "$2/out")" >> "$0.log"; rm -r "$2"
-        case $(wc -l < "$0.log") in 1) exit 3;; 2) exec sleep 60;; esac""")
+        case $(wc -l < "$0.log") in 1) exit 3;; 2) sleep 60 & echo $! > "$0.pid"; wait;; esac""")
     taken = study("--assimilator", program)
     job, = taken.submit()
     host = taken.host()
     taken.run(host, outputs="42")
     log = program.with_suffix(".log")
-    shared_project.wait_until(lambda: log.read_text().count("\n") == 2)
+    pid_file = program.with_suffix(".pid")
+    child = int(shared_project.wait_until(lambda: pid_file.exists() and pid_file.read_text()))
     assert taken.job(job) == (OPEN, "C")
     shared_project.kill("lifecycle", wait=True)
+    assert not is_alive(child)
     taken.await_job(job, DONE, "C")
     assert log.read_text() == f"{job} 42\n" * 3
     assert taken.credit(host) == 2
