@@ -37,7 +37,7 @@ struct batch {
     int64_t jobs, done, failed, cancelled;
     enum batch_phase phase;
     bool proven;        /* it has had a good result */
-    int early_failures; /* until then, since it was last resumed */
+    int early_failures; /* in a row, while no job is done; a resume clears it */
     double turnaround;  /* usual seconds from issue to a good result; 0 until it is proven */
     int64_t start_time; /* when the first task to be reported was sent */
     double pace;        /* jobs done or failed, each counting less with age, as of end_time */

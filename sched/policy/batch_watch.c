@@ -58,6 +58,7 @@ void batch_tally_job(struct arena *arena, struct batch_tally *tally, const struc
         struct failure_count *count = count_of(arena, tally, job->after.failure, job->id);
 
         tally->failed++;
+        tally->failed_example = job;
         count->jobs++;
         count->example_job_id = job->id;
     } else if (job_became(job, JOB_OPEN)) {
@@ -73,23 +74,36 @@ static void take_good_results(struct batch *batch, const struct batch_tally *tal
 
     batch->turnaround += weight * (tally->good_seconds / results - batch->turnaround);
     batch->proven = true;
-    /* Failures come back sooner than successes, so one broken host can pause a sound batch. */
+}
+
+/* Failures come back sooner than successes, so one broken host can pause a sound batch. */
+static void take_good_sign(struct batch *batch)
+{
+    batch->early_failures = 0;
     if (batch->state == BATCH_SELF_PAUSED) {
         batch->state = BATCH_ACTIVE;
         batch->pause_reason = "";
     }
 }
 
+/* Until the batch has a good result, errors count against it. Good results may yet disagree, so
+ * from then until a job is done, failed jobs count. */
 static void take_early_failures(struct arena *arena, struct batch *batch,
                                 const struct batch_tally *tally, int pause_after)
 {
-    batch->early_failures += tally->bad_results;
+    const struct job_record *failed = tally->failed_example;
+    int failures = batch->proven ? (int)tally->failed : tally->bad_results;
+
+    if (failures <= 0)
+        return;
+    batch->early_failures += failures;
     if (batch->state != BATCH_ACTIVE || !pause_after || batch->early_failures < pause_after)
         return;
     batch->state = BATCH_SELF_PAUSED;
-    batch->pause_reason =
-        arena_printf(arena, "its first %d results all failed; job %s: %s", batch->early_failures,
-                     tally->bad_example_job, failure_text(arena, tally->bad_example));
+    batch->pause_reason = arena_printf(
+        arena, "its first %d %s all failed; job %s: %s", batch->early_failures,
+        batch->proven ? "jobs" : "results", batch->proven ? failed->name : tally->bad_example_job,
+        failure_text(arena, batch->proven ? failed->after.failure : tally->bad_example));
 }
 
 void batch_take_tally(struct arena *arena, struct batch *batch, const struct batch_tally *tally,
@@ -97,6 +111,8 @@ void batch_take_tally(struct arena *arena, struct batch *batch, const struct bat
 {
     int64_t finished = tally->done + MAX(0, tally->failed);
 
+    if ((tally->good_results && !batch->proven) || (tally->done && !batch->done))
+        take_good_sign(batch);
     batch->done += tally->done;
     batch->failed += tally->failed;
     batch->cancelled += tally->cancelled;
@@ -104,7 +120,7 @@ void batch_take_tally(struct arena *arena, struct batch *batch, const struct bat
         batch->start_time = tally->first_sent_time;
     if (tally->good_results)
         take_good_results(batch, tally);
-    else if (tally->bad_results && !batch->proven)
+    if (!batch->done)
         take_early_failures(arena, batch, tally, pause_after);
     if (finished || tally->cancelled)
         batch_add_pace(batch, finished, now);

@@ -13,6 +13,7 @@ struct batch_tally {
     int64_t first_sent_time;
     struct failure bad_example;
     const char *bad_example_job;
+    const struct job_record *failed_example;
     LIST(struct failure_count) failures;
 };
 
@@ -25,7 +26,7 @@ static inline bool batch_tally_is_empty(const struct batch_tally *tally)
            !tally->failures.count;
 }
 
-/* pause_after is the number of failures, before any good result, that pauses it; 0 for never. */
+/* pause_after is the number of early failures that pauses it; 0 for never. */
 void batch_take_tally(struct arena *arena, struct batch *batch, const struct batch_tally *tally,
                       int pause_after, int64_t now);
 
