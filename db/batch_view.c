@@ -4,6 +4,8 @@
 #include "db/sql.h"
 #include "model/job.h"
 
+#define CENSUS_PAGE_JOBS 200000
+
 #define SELECT_BATCHES                                                                             \
     "SELECT " BATCH_STATE_COLUMNS ", app.name, submitter.name, priority, create_time FROM batch "  \
     "JOIN app ON app.id = app_id JOIN submitter ON submitter.id = submitter_id "
@@ -41,11 +43,37 @@ static void read_running(struct sql_rows *rows, struct batch_census *census)
         while (at < census->batches.count && census->batches.items[at].row.id < batch_id)
             at++;
         if (at < census->batches.count && census->batches.items[at].row.id == batch_id)
-            census->batches.items[at].running = running;
+            census->batches.items[at].running += running;
     }
 }
 
-bool db_batch_census(struct db *db, struct arena *arena, int64_t which,
+/* A task with no flags belongs to an open job. */
+static bool count_running(struct db *db, census_progress *progress, struct batch_census *census,
+                          GError **error)
+{
+    int64_t last_job_id;
+
+    if (!sql_query_int(db, &last_job_id, error, "SELECT MAX(id) FROM job"))
+        return false;
+    for (int64_t job_id = 0; job_id <= last_job_id; job_id += CENSUS_PAGE_JOBS) {
+        int64_t first = task_id_of(job_id, 0), last = task_id_of(job_id + CENSUS_PAGE_JOBS, 0) - 1;
+        g_autoptr(SqlRows) rows = sql_query(
+            db, error,
+            "SELECT batch_id, COUNT(*) FROM (SELECT id DIV %d, batch_id FROM task "
+            "WHERE id BETWEEN %ld AND %ld AND flags = 0 UNION SELECT job.id, batch_id FROM event "
+            "STRAIGHT_JOIN job ON job.id = task_id DIV %d WHERE task_id BETWEEN %ld AND %ld "
+            "AND state = %d) AS busy GROUP BY 1 ORDER BY 1",
+            JOB_MAX_COPIES, first, last, JOB_MAX_COPIES, first, last, JOB_OPEN);
+
+        if (!rows)
+            return false;
+        read_running(rows, census);
+        progress("running jobs counted", census->sum.running, 0);
+    }
+    return true;
+}
+
+bool db_batch_census(struct db *db, struct arena *arena, int64_t which, census_progress *progress,
                      struct batch_census *census_r, GError **error)
 {
     db_begin_snapshot(db);
@@ -56,14 +84,8 @@ bool db_batch_census(struct db *db, struct arena *arena, int64_t which,
                            " ORDER BY 1",
             which, which == BATCHES_ALL, which == BATCHES_UNFINISHED);
     g_autoptr(SqlRows) batches = sql_rows(db);
-    sql_add(db,
-            "SELECT STRAIGHT_JOIN batch_id, COUNT(*) FROM (SELECT id DIV %d AS job_id FROM task "
-            "WHERE flags = 0 UNION SELECT task_id DIV %d FROM event) AS busy "
-            "JOIN job ON job.id = job_id WHERE state = %d GROUP BY 1 ORDER BY 1",
-            JOB_MAX_COPIES, JOB_MAX_COPIES, JOB_OPEN);
-    g_autoptr(SqlRows) running = sql_rows(db);
 
-    if (!db_commit(db, error) || !sql_next(sums))
+    if (!db_send(db, error) || !sql_next(sums))
         return false;
     *census_r = (struct batch_census){0};
     census_r->sum.row.jobs = sql_int64(sums);
@@ -72,8 +94,7 @@ bool db_batch_census(struct db *db, struct arena *arena, int64_t which,
     census_r->sum.row.cancelled = sql_int64(sums);
     while (sql_next(batches))
         read_batch(batches, arena, LIST_ADD(arena, census_r->batches));
-    read_running(running, census_r);
-    return true;
+    return count_running(db, progress, census_r, error) && db_commit(db, error);
 }
 
 bool db_batch_troubles(struct db *db, struct arena *arena, BatchTroubles *troubles_r,

@@ -26,8 +26,10 @@ struct batch_census {
 #define BATCHES_ALL 0
 #define BATCHES_UNFINISHED (-1)
 
+typedef void census_progress(const char *what, int64_t done, int64_t total);
+
 /* From one snapshot, in order of id. The cost grows with the batches and the tasks in hand. */
-bool db_batch_census(struct db *db, struct arena *arena, int64_t which,
+bool db_batch_census(struct db *db, struct arena *arena, int64_t which, census_progress *progress,
                      struct batch_census *census_r, GError **error);
 
 /* A batch's jobs that wait because a validator, an assimilator or the disk failed. */

@@ -5,104 +5,95 @@
 
 #define SAMPLE_JOBS 20000
 #define SAMPLE_JOBS_PER_QUEUE 2000
+#define SAMPLE_LARGE_HOSTS 50
+#define SAMPLE_NEW_HOSTS 400
 
-typedef LIST(struct misfit) Suspects;
-
-static GPtrArray *new_answers(void)
+static bool read_barred(struct db *db, struct job_brief *job, GError **error)
 {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)sql_rows_free);
+    g_autoptr(SqlRows) rows = sql_query(
+        db, error, "SELECT account_id FROM replica WHERE job_id = %ld", task_job_id(job->task_id));
+
+    while (rows && sql_next(rows))
+        job_brief_bar(job, sql_int64(rows));
+    return rows != NULL;
 }
 
-/* Of one queue's sample, the jobs that need the most memory and the most disk. */
-static void add_largest(struct sql_rows *rows, struct arena *arena, Suspects *suspects)
+/* `next` comes with all that the queue's jobs have in common. */
+static bool add_largest(struct db *db, struct arena *arena, struct suspect next, int64_t limit,
+                        Suspects *suspects, GError **error)
 {
-    struct misfit memory = {0}, disk = {0};
-
-    while (sql_next(rows)) {
-        struct misfit job = {.batch_id = sql_int64(rows)};
-
-        job.job = sql_text(rows, arena);
-        job.size.memory_bytes = sql_real(rows);
-        job.size.disk_bytes = sql_real(rows);
-        if (job.size.memory_bytes > memory.size.memory_bytes)
-            memory = job;
-        if (job.size.disk_bytes > disk.size.disk_bytes)
-            disk = job;
-    }
-    if (memory.job)
-        *LIST_ADD(arena, *suspects) = memory;
-    if (disk.job != memory.job)
-        *LIST_ADD(arena, *suspects) = disk;
-}
-
-/* In order of batch. */
-static bool find_suspects(struct db *db, struct arena *arena, int64_t batch_id,
-                          Suspects *suspects_r, GError **error)
-{
-    g_autoptr(GPtrArray) heads = new_answers();
-    g_autoptr(SqlRows) queues =
+    g_autoptr(SqlRows) rows =
         sql_query(db, error,
-                  "SELECT STRAIGHT_JOIN queue.id FROM batch JOIN queue ON batch_id = batch.id "
-                  "WHERE (%ld = 0 OR batch.id = %ld) AND jobs > done + failed + cancelled "
-                  "AND state <> %d AND kind <> %d ORDER BY batch.id",
-                  batch_id, batch_id, BATCH_CANCELLED, QUEUE_SPARE);
+                  "SELECT STRAIGHT_JOIN task_id, name, fpops, memory_bytes, disk_bytes FROM ready "
+                  "JOIN job ON job.id = task_id DIV %d WHERE queue_id = %ld ORDER BY task_id "
+                  "LIMIT %ld",
+                  JOB_MAX_COPIES, next.job.queue_id, limit);
+    struct suspect largest[3] = {0};
+    double most[G_N_ELEMENTS(largest)] = {0};
 
-    if (!queues)
-        return false;
-    int64_t each = SAMPLE_JOBS / MAX(1, sql_rows_matched(queues));
+    while (rows && sql_next(rows)) {
+        next.job.task_id = sql_int64(rows);
+        next.name = sql_text(rows, arena);
+        next.job.size.fpops = sql_real(rows);
+        next.job.size.memory_bytes = sql_real(rows);
+        next.job.size.disk_bytes = sql_real(rows);
 
-    while (sql_next(queues)) {
-        sql_add(db,
-                "SELECT STRAIGHT_JOIN batch_id, name, memory_bytes, disk_bytes FROM ready "
-                "JOIN job ON job.id = task_id DIV %d WHERE queue_id = %ld ORDER BY task_id "
-                "LIMIT %ld",
-                JOB_MAX_COPIES, sql_int64(queues), CLAMP(each, 1, SAMPLE_JOBS_PER_QUEUE));
-        g_ptr_array_add(heads, sql_rows(db));
-    }
-    if (!db_send(db, error))
-        return false;
-    for (guint i = 0; i < heads->len; i++)
-        add_largest(heads->pdata[i], arena, suspects_r);
-    return true;
-}
-
-static bool keep_unfit(struct db *db, struct arena *arena, Suspects suspects,
-                       struct misfits *misfits, GError **error)
-{
-    g_autoptr(GPtrArray) hosts = new_answers();
-    int64_t last_batch_id = 0;
-
-    LIST_EACH (job, suspects) {
-        sql_add(db,
-                "SELECT 1 FROM host_profile WHERE usable_memory >= %g AND usable_disk >= %g "
-                "LIMIT 1",
-                job->size.memory_bytes, job->size.disk_bytes);
-        g_ptr_array_add(hosts, sql_rows(db));
-    }
-    if (!db_send(db, error))
-        return false;
-    for (size_t i = 0; i < suspects.count; i++) {
-        if (!sql_next(hosts->pdata[i]) && suspects.items[i].batch_id != last_batch_id) {
-            *LIST_ADD(arena, misfits->examples) = suspects.items[i];
-            last_batch_id = suspects.items[i].batch_id;
+        double needs[] = {next.job.size.memory_bytes, next.job.size.disk_bytes,
+                          next.job.size.fpops};
+        for (size_t i = 0; i < G_N_ELEMENTS(largest); i++) {
+            if (needs[i] > most[i]) {
+                most[i] = needs[i];
+                largest[i] = next;
+            }
         }
     }
-    return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(largest) && largest[i].name; i++) {
+        if (i > 0 && largest[i].name == largest[i - 1].name)
+            continue;
+        if (next.lane.kind == QUEUE_STARTED && !read_barred(db, &largest[i].job, error))
+            return false;
+        *LIST_ADD(arena, *suspects) = largest[i];
+    }
+    return rows != NULL;
 }
 
-bool db_misfits(struct db *db, struct arena *arena, int64_t batch_id, struct misfits *misfits_r,
-                GError **error)
+bool db_misfit_suspects(struct db *db, struct arena *arena, int64_t batch_id, Suspects *suspects_r,
+                        GError **error)
 {
-    g_autoptr(SqlRows) most =
-        sql_query(db, error, "SELECT MAX(usable_memory), MAX(usable_disk) FROM host_profile");
-    Suspects suspects = {0};
+    g_autoptr(SqlRows) queues = sql_query(
+        db, error,
+        "SELECT STRAIGHT_JOIN queue.id, batch_id, app_id, kind, hr_class FROM batch "
+        "JOIN queue ON batch_id = batch.id WHERE (%ld = 0 OR batch.id = %ld) "
+        "AND jobs > done + failed + cancelled AND state <> %d AND kind <> %d ORDER BY batch.id",
+        batch_id, batch_id, BATCH_CANCELLED, QUEUE_SPARE);
 
-    *misfits_r = (struct misfits){0};
-    if (!most || !sql_next(most))
-        return false;
-    misfits_r->most_memory_bytes = sql_real(most);
-    misfits_r->most_disk_bytes = sql_real(most);
-    return misfits_r->most_memory_bytes == 0 ||
-           (find_suspects(db, arena, batch_id, &suspects, error) &&
-            keep_unfit(db, arena, suspects, misfits_r, error));
+    *suspects_r = (Suspects){0};
+    while (queues && sql_next(queues)) {
+        int64_t each = CLAMP(SAMPLE_JOBS / sql_rows_matched(queues), 1, SAMPLE_JOBS_PER_QUEUE);
+        struct suspect common = {.job.queue_id = sql_int64(queues)};
+
+        common.job.batch_id = sql_int64(queues);
+        common.lane.app_id = sql_int64(queues);
+        common.lane.kind = sql_int64(queues);
+        common.lane.hr_class = sql_int64(queues);
+        if (!add_largest(db, arena, common, each, suspects_r, error))
+            return false;
+    }
+    return queues != NULL;
+}
+
+bool db_misfit_hosts(struct db *db, struct arena *arena, Ids *host_ids_r, GError **error)
+{
+#define HOSTS_BY(column)                                                                           \
+    "(SELECT host_id, usable_memory FROM host_profile ORDER BY " column " DESC LIMIT %d) "
+    g_autoptr(SqlRows) rows =
+        sql_query(db, error,
+                  HOSTS_BY("usable_memory") "UNION " HOSTS_BY("usable_disk") "UNION " HOSTS_BY(
+                      "host_id") "ORDER BY 2 DESC, 1",
+                  SAMPLE_LARGE_HOSTS, SAMPLE_LARGE_HOSTS, SAMPLE_NEW_HOSTS);
+
+    *host_ids_r = (Ids){0};
+    if (rows)
+        db_ids_read(rows, arena, host_ids_r);
+    return rows != NULL;
 }

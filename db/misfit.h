@@ -1,24 +1,21 @@
-/* Finds ready jobs that need more memory or disk than any known host offers.
- *
- * It reads a bounded sample from the head of each queue. Jobs in a queue are of nearly one size,
- * and those that no host takes gather at its head. */
+/* Bounded samples of ready jobs and of hosts, among which to look for jobs that fit no host. */
 #pragma once
 
-#include "db/db.h"
-#include "model/job.h"
+#include "db/ids.h"
+#include "model/lane.h"
 
-struct misfit {
-    int64_t batch_id;
-    const char *job;
-    struct job_size size;
+struct suspect {
+    const char *name;
+    struct lane_key lane; /* its app, kind and class */
+    struct job_brief job;
 };
 
-struct misfits {
-    LIST(struct misfit) examples;              /* at most one for each batch */
-    double most_memory_bytes, most_disk_bytes; /* that any host offers */
-};
+typedef LIST(struct suspect) Suspects;
 
-/* For one batch, or for all that are unfinished if batch_id is 0. Finds none while no host is
- * known. */
-bool db_misfits(struct db *db, struct arena *arena, int64_t batch_id, struct misfits *misfits_r,
-                GError **error);
+/* From the head of each queue, where the jobs that no host takes gather: those that need the most
+ * memory, disk and work. For one batch, or for all that are unfinished if batch_id is 0. */
+bool db_misfit_suspects(struct db *db, struct arena *arena, int64_t batch_id, Suspects *suspects_r,
+                        GError **error);
+
+/* The hosts with the most memory, those with the most disk, and the newest; largest first. */
+bool db_misfit_hosts(struct db *db, struct arena *arena, Ids *host_ids_r, GError **error);

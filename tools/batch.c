@@ -1,13 +1,13 @@
 #include "tools/batch.h"
 
-#include "db/misfit.h"
+#include "tools/misfit.h"
 #include "tools/output.h"
 
 #define MAX_PRIORITY 1000000
 
 struct findings {
     const struct cli *cli;
-    struct misfits misfits;
+    Misfits misfits;
     BatchTroubles troubles;
     json_t *problems;
 };
@@ -60,26 +60,20 @@ static void add_problem(const struct findings *findings, const struct batch *bat
 static void add_problems(const struct findings *findings, const struct batch *batch)
 {
     const struct app *app = catalog_app(findings->cli->catalog, batch->app_id);
-    const struct misfits *misfits = &findings->misfits;
+    bool has_version = !app || app->current.count > 0;
 
     if (batch->state != BATCH_ACTIVE)
         add_problem(findings, batch, "paused",
                     "is paused%s%s; `tender batch resume %s` restarts it",
                     *batch->pause_reason ? ": " : "", batch->pause_reason, batch->name);
-    if (app && app->current.count == 0)
+    if (!has_version)
         add_problem(
             findings, batch, "no_version",
             "waits because app %s has no current version; add one with `tender version add`",
             app->name);
-    LIST_EACH (job, misfits->examples)
-        if (job->batch_id == batch->id)
-            add_problem(findings, batch, "no_host",
-                        "has jobs that fit no known host: %s needs %s of memory and %s of disk, "
-                        "and the most that any host offers is %s and %s",
-                        job->job, text_bytes(job->size.memory_bytes).text,
-                        text_bytes(job->size.disk_bytes).text,
-                        text_bytes(misfits->most_memory_bytes).text,
-                        text_bytes(misfits->most_disk_bytes).text);
+    LIST_EACH (misfit, findings->misfits)
+        if (has_version && misfit->batch_id == batch->id)
+            add_problem(findings, batch, "no_host", "%s", misfit->text);
     LIST_EACH (trouble, findings->troubles)
         if (trouble->batch_id == batch->id)
             add_problem(findings, batch, "trouble",
@@ -93,7 +87,7 @@ json_t *batch_problems(const struct cli *cli, const struct batch_view *batches, 
     struct findings findings = {.cli = cli};
     int64_t only = count == 1 ? batches->row.id : 0;
 
-    if (!db_misfits(cli->db, cli->arena, only, &findings.misfits, error) ||
+    if (!misfits_find(cli, only, &findings.misfits, error) ||
         !db_batch_troubles(cli->db, cli->arena, &findings.troubles, error))
         return NULL;
     findings.problems = json_array();

@@ -61,7 +61,7 @@ static bool run_list(struct cli *cli, GError **error)
     struct batch_census census;
     int64_t now = clock_now();
 
-    if (!db_batch_census(cli->db, cli->arena, BATCHES_ALL, &census, error))
+    if (!db_batch_census(cli->db, cli->arena, BATCHES_ALL, output_progress, &census, error))
         return false;
     json_t *rows = json_array();
 
@@ -135,7 +135,7 @@ static bool run_show(struct cli *cli, GError **error)
     FailureGroups failures;
 
     if (!batch_find(cli, cli->args[0], &found, error) ||
-        !db_batch_census(cli->db, cli->arena, found.row.id, &census, error) ||
+        !db_batch_census(cli->db, cli->arena, found.row.id, output_progress, &census, error) ||
         !db_batch_failure_groups(cli->db, cli->arena, found.row.id, FAILURE_GROUPS, &failures,
                                  error))
         return false;

@@ -63,7 +63,8 @@ static bool run_status(struct cli *cli, GError **error)
     struct population population;
     bool up;
 
-    if (!db_batch_census(cli->db, cli->arena, BATCHES_UNFINISHED, &census, error) ||
+    if (!db_batch_census(cli->db, cli->arena, BATCHES_UNFINISHED, output_progress, &census,
+                         error) ||
         !db_population(cli->db, &population, error))
         return false;
     json_t *problems = batch_problems(cli, census.batches.items, census.batches.count, error);

@@ -40,6 +40,43 @@ def test_a_batch_whose_first_results_fail_pauses_until_one_is_good(study):
     assert (shaky.batch("state"), shaky.batch("pause_reason")) == ("0", "")
 
 
+def test_a_batch_whose_first_jobs_all_disagree_pauses_until_one_is_done(study):
+    noisy = study("--quorum", "2", "--max-successes", "2")
+    noisy.project.set("lifecycle.pause_after_failures", 3)
+    noisy.submit(5)
+    one, other = noisy.host(), noisy.host()
+    noisy.run(one, 5, outputs="a")
+    *first, fourth, fifth = noisy.take(other, 5)
+    noisy.report(other, *first, outputs="b")
+    assert noisy.batch("pause_reason") == (
+        f"its first 3 jobs all failed; job {first[-1].job}: the results do not agree")
+    noisy.report(other, fourth, outputs="b")
+    assert noisy.batch("state") != "0"
+    noisy.report(other, fifth, outputs="a")
+    assert noisy.batch("state") == "0"
+
+
+def test_jobs_that_every_host_would_be_refused_are_pointed_out(study):
+    def problems(batch):
+        found = batch.project.json("batch", "show", batch.name)["problems"]
+        return " ".join(problem["message"] for problem in found)
+
+    endless, foreign, lonely = study(), study(platforms=("windows_x86_64",)), study("--quorum", "2")
+    for batch in endless, foreign:
+        batch.host().contact()
+    endless.submit([{"name": "short"}, {"name": "endless", "fpops": 1e19}])
+    assert "such as endless" in problems(endless) and "miss its deadline" in problems(endless)
+    foreign.submit()
+    assert "fit none of" in problems(foreign)
+    foreign.host(platforms=("windows_x86_64",)).contact()
+    assert problems(foreign) == ""
+    lonely.submit()
+    lonely.run(lonely.host())
+    assert "that this account already has" in problems(lonely)
+    lonely.host().contact()
+    assert problems(lonely) == ""
+
+
 def test_a_cancel_goes_through_every_submission_and_spares_other_batches(study):
     doomed, other = study("--quorum", "2"), study()
     doomed.submit(3000)

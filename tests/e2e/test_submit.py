@@ -221,7 +221,7 @@ def test_jobs_that_cannot_be_sent_are_pointed_out(project, app):
     assert "has no current version" in project.tender(
         "submit", bare, "--batch", "bare", "-", input=numbered("bare", 1)).stderr
     SimHost(project.url, project.add_user()).contact()
-    assert "huge0 needs 4 TB of memory" in project.tender(
+    assert "needs usable memory of at least 4 TB" in project.tender(
         "submit", app, "--batch", "huge", "--memory", "4T", "-", input=numbered("huge", 1)).stderr
     assert project.tender("submit", app, "-", input=numbered("fits", 1)).stderr == ""
     assert {(problem["batch"], problem["cause"]) for problem in project.json("status")["problems"]

@@ -1,0 +1,142 @@
+#include "tools/misfit.h"
+
+#include "db/misfit.h"
+#include "policy/advice.h"
+#include "proto/request.h"
+#include "rpc/desk.h"
+#include "tools/output.h"
+
+/* What the hosts so far have made of one suspect. */
+struct verdict {
+    bool fits;
+    enum refusal_stage stage; /* of the host that came nearest to taking it */
+    const char *reason;
+};
+
+struct trial {
+    const struct cli *cli;
+    struct desk *desk;
+    Suspects suspects;
+    struct verdict *verdicts; /* one for each suspect */
+    size_t cleared;
+};
+
+/* The host as it last described itself, with no tasks. Gives NULL if it would be turned away. */
+static bool load_idle_host(struct desk *desk, struct arena *arena, int64_t host_id,
+                           struct visit **visit_r, GError **error)
+{
+    struct host_profile profile;
+
+    if (!db_host_read_profile(desk->db, host_id, arena, &profile, error))
+        return false;
+    struct request *request = request_parse(arena, profile.request, NULL);
+
+    *visit_r = NULL;
+    if (!request)
+        return true;
+    request->authenticator = profile.authenticator;
+    request->host_id = host_id;
+
+    struct visit *visit = desk_new_visit(desk, arena, request);
+    Visits visits = {&visit, 1};
+
+    if (!desk_admit(desk, &visits, error))
+        return false;
+    visit->tasks.count = 0;
+    *visit_r = visits.count ? visit : NULL;
+    return true;
+}
+
+static void try_suspect(struct trial *trial, struct visit *visit, struct demand *demand,
+                        size_t index)
+{
+    const struct suspect *suspect = &trial->suspects.items[index];
+    const struct app *app = catalog_app(visit->catalog, suspect->lane.app_id);
+    struct verdict *verdict = &trial->verdicts[index];
+    struct arena *arena = trial->cli->arena;
+
+    if (!app || verdict->fits)
+        return;
+    const struct choice *choice = demand_choice(demand, visit, app);
+
+    demand->refusal = (struct refusal){0};
+    if (choice->usable == 0)
+        advice_note_choice(demand, choice);
+    /* A limit, such as the daily quota, passes with time. */
+    if (demand->refusal.stage == STAGE_LIMIT ||
+        demand_match(demand, visit, choice, &suspect->lane, suspect->job.size, &suspect->job,
+                     host_usable_disk(&visit->request->host))) {
+        verdict->fits = true;
+        trial->cleared++;
+    } else if (demand->refusal.stage > verdict->stage) {
+        verdict->stage = demand->refusal.stage;
+        verdict->reason = arena_printf(arena, "; host %ld is told: %s %s", visit->host.id,
+                                       app->name, refusal_text(arena, &demand->refusal));
+    }
+}
+
+static void try_resource(struct trial *trial, struct visit *visit, const struct gpu *gpu)
+{
+    struct demand demand;
+
+    demand_init(&demand, visit, gpu);
+    for (size_t i = 0; i < trial->suspects.count; i++)
+        try_suspect(trial, visit, &demand, i);
+}
+
+static bool try_hosts(struct trial *trial, Ids host_ids, GError **error)
+{
+    for (size_t i = 0; i < host_ids.count && trial->cleared < trial->suspects.count; i++) {
+        g_autoptr(Arena) arena = arena_new();
+        struct visit *visit;
+
+        output_progress("hosts checked", (int64_t)i, (int64_t)host_ids.count);
+        if (!load_idle_host(trial->desk, arena, host_ids.items[i], &visit, error))
+            return false;
+        if (!visit)
+            continue;
+        try_resource(trial, visit, NULL);
+        LIST_EACH (gpu, visit->request->host.gpus)
+            try_resource(trial, visit, gpu);
+    }
+    return true;
+}
+
+static Misfits describe(const struct trial *trial, size_t hosts)
+{
+    struct arena *arena = trial->cli->arena;
+    Misfits misfits = {0};
+
+    for (size_t i = 0; i < trial->suspects.count && hosts > 0; i++) {
+        const struct suspect *suspect = &trial->suspects.items[i];
+        const struct verdict *verdict = &trial->verdicts[i];
+
+        if (verdict->fits ||
+            (misfits.count && misfits.items[misfits.count - 1].batch_id == suspect->job.batch_id))
+            continue;
+        *LIST_ADD(arena, misfits) = (struct misfit){
+            suspect->job.batch_id,
+            arena_printf(arena, "has jobs, such as %s, that fit none of the %zu host(s) checked%s",
+                         suspect->name, hosts, verdict->reason ? verdict->reason : "")};
+    }
+    return misfits;
+}
+
+bool misfits_find(const struct cli *cli, int64_t batch_id, Misfits *misfits_r, GError **error)
+{
+    g_autoptr(Desk) desk = desk_new(cli->db, cli->dir, true);
+    struct trial trial = {.cli = cli, .desk = desk};
+    Ids host_ids;
+
+    if (!desk_prepare(desk, error))
+        return false;
+    db_begin_snapshot(cli->db);
+    if (!db_misfit_hosts(cli->db, cli->arena, &host_ids, error) ||
+        !db_misfit_suspects(cli->db, cli->arena, batch_id, &trial.suspects, error))
+        return false;
+    trial.verdicts = arena_make(cli->arena, struct verdict, trial.suspects.count);
+    if (!try_hosts(&trial, host_ids, error))
+        return false;
+    *misfits_r = describe(&trial, host_ids.count);
+    return db_commit(cli->db, error);
+}
