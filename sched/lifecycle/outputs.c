@@ -26,6 +26,16 @@ bool outputs_sync(const char *path, int (*sync)(int descriptor), GError **error)
            fail_errno(error, "cannot sync %s", path);
 }
 
+bool outputs_seal(const char *path, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    if (mkdir(folder, 0750) == 0 && !outputs_sync(PATH_UPLOAD, fsync, error))
+        return false;
+    return symlink(".not-uploaded", path) == 0 || errno == EEXIST ||
+           fail_errno(error, "cannot make %s", path);
+}
+
 static bool copy_durably(const char *source, const char *target, GError **error)
 {
     g_autoptr(GFile) from = g_file_new_for_path(source);
@@ -53,7 +63,8 @@ bool outputs_gather(struct arena *arena, const struct app *app, const struct cop
         const char *source = outputs_path(arena, copy, i);
         const char *target = arena_printf(arena, "%s/%s", folder, slot->open_name);
 
-        if (link(source, target) == 0 || (errno == ENOENT && slot->optional))
+        if (linkat(AT_FDCWD, source, AT_FDCWD, target, AT_SYMLINK_FOLLOW) == 0 ||
+            (errno == ENOENT && slot->optional))
             continue;
         if (errno != EXDEV)
             return fail_errno(error, "cannot link %s to %s", source, target);

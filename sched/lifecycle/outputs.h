@@ -25,3 +25,7 @@ void outputs_discard(struct arena *arena, const struct app *app, JobRecords jobs
 /* Takes the lock, among all life-cycle processes, for the files of an app, or with an id of 0 for
  * the archive. Sets *lock_r to a descriptor that holds it, or to -1 if another has it. */
 bool outputs_lock(int64_t app_id, int *lock_r, GError **error);
+
+/* Takes the name of an output that was not uploaded, with a link that leads nowhere, so that the
+ * host cannot add the file once the others have been checked. An upload that is there stays. */
+bool outputs_seal(const char *path, GError **error);

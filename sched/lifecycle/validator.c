@@ -40,6 +40,19 @@ static enum answer find_outputs(struct validator_case *self, const struct copy_r
     return answer;
 }
 
+/* An optional output may be left out, but not broken off, and not added later. */
+static enum answer close_optional(struct validator_case *self, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    enum answer found = find_output(self, path);
+
+    if (found != ANSWER_MISSING)
+        return found;
+    if (access(arena_printf(self->round->arena, "%s.part", path), F_OK) == 0)
+        return ANSWER_MISSING;
+    return outputs_seal(path, &error) ? ANSWER_YES : later(self, error);
+}
+
 /* A gzip header names the system that wrote it, so such outputs are compared unpacked. */
 static GInputStream *open_output(const char *path, bool gzipped, GError **error)
 {
@@ -132,6 +145,9 @@ static enum answer check(void *context, const struct copy_record *copy)
     struct validator_case *self = context;
     enum answer found = find_outputs(self, copy);
 
+    for (size_t i = 0; i < self->app->output.slots.count && found == ANSWER_YES; i++)
+        if (self->app->output.slots.items[i].optional)
+            found = close_optional(self, outputs_path(self->round->arena, copy, i));
     if (found != ANSWER_YES || self->app->validator != VALIDATOR_PROGRAM)
         return found;
     return ask_program(self, copy, NULL);

@@ -10,6 +10,7 @@ import pytest
 
 from living import DONE, FAILED, OPEN, script, study  # noqa: F401
 from project import BUILD, PLATFORM, is_alive
+from simhost import upload_body
 
 # flake8: noqa: F811
 WINDOWS = "windows_x86_64"
@@ -28,6 +29,35 @@ def test_a_success_is_delivered_and_credited_whatever_it_claims(study):
     for whose in "user", "host":
         assert float(reply.findtext(f"{whose}_total_credit")) == 2
         assert float(reply.findtext(f"{whose}_expavg_credit")) == pytest.approx(0.198, abs=0.001)
+
+
+def test_an_optional_output_cannot_be_broken_off_or_added_after_the_check(study):
+    double = study("--quorum", "2", slots={"out": "", "log": "<optional/><no_validate/>"})
+    job, = double.submit()
+    cut, sly, other = double.host(), double.host(), double.host()
+    task, = double.take(cut)
+    log = task.outputs[1]
+    cut.http.request(double.project.upload_url, upload_body(log.info, b"0123456789")[:-5])
+    double.report(cut, task, outputs={"out": "42"})
+    assert double.job(job) == (OPEN, "Mpp")
+
+    task, = double.run(sly, outputs={"out": "42"})
+    sly.upload(task.outputs[1], "unchecked")
+    double.run(other, outputs={"out": "42"})
+    assert (double.job(job), double.results(job)) == ((DONE, "MCV"), {"out": b"42"})
+
+
+def test_an_account_whose_overdue_copy_comes_to_nothing_may_take_another(study):
+    double = study("--quorum", "2")
+    job, = double.submit()
+    late, other = double.host(), double.host()
+    double.take(late)
+    double.run(other)
+    double.pass_deadline(late)
+    double.await_job(job, OPEN, "T?p")
+    double.project.wait_until(lambda: "already has" in str(other.contact(cpu=1).messages))
+    double.run(late)
+    assert double.job(job) == (DONE, "ACV")
 
 
 def test_a_success_without_its_output_is_retried(study):
