@@ -114,21 +114,20 @@ static int samples_at(const struct ladder *ladder, int cores)
 /* Whether tasks may be starved even with these cores, so that their load is only a lower bound.
  * Threads that wait for each other can leave much of a core unused and still need another. So it is
  * suspected at once if tasks use nearly all the cores, or if their load differs from that with
- * fewer; and of any sizeable load a little later, for one step beyond it or for as long as more
- * cores help. */
+ * fewer. A little later it is suspected of any sizeable load, for one step beyond it, and of any
+ * load at all for as long as more cores help. */
 static bool may_be_starved(const struct ladder *ladder, int cores)
 {
     const struct level *level = evidence_level(&ladder->evidence, cores);
     double use = level ? level->load * ladder->booking->tasks / MAX(cores, 1) : 0;
 
-    if (use < 0.2)
-        return false;
-    if (use > 0.85 ||
-        (level > ladder->evidence.levels && evidence_loads_differ(level->load, level[-1].load)))
+    if (use > 0.85 || (use >= 0.2 && level > ladder->evidence.levels &&
+                       evidence_loads_differ(level->load, level[-1].load)))
         return true;
-    return use > 0.35 &&
-           (cores == ladder->current || cores < ladder->whole + ladder->booking->tasks) &&
-           samples_at(ladder, ladder->current) >= FEW_SAMPLES;
+    if (samples_at(ladder, ladder->current) < FEW_SAMPLES)
+        return false;
+    return cores == ladder->current ? use > 0.35 || cores > ladder->base
+                                    : use > 0.35 && cores < ladder->whole + ladder->booking->tasks;
 }
 
 static void build_rungs(struct ladder *ladder)

@@ -120,6 +120,12 @@ def test_threads_get_their_cores_though_one_is_worse_than_none(fleet):
     assert run(fleet.host(), threads, 25)[-8:] == [3] * 8
 
 
+def test_more_cores_are_tried_for_as_long_as_they_help_a_light_feeder(fleet):
+    def crowded(cores):
+        return {0: 900, 1: 750}.get(cores, 600), 100
+    assert run(fleet.host(), crowded, 30)[-5:] == [2] * 5
+
+
 def test_run_time_is_compared_for_each_unit_of_work(shared_project):
     fleet, sizes = Fleet(shared_project, jobs=1), random.Random(1)
     host = fleet.host()
