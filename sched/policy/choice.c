@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "model/hardware.h"
+#include "policy/budget_booking.h"
 #include "policy/plan_class.h"
 
 #include <math.h>
@@ -172,6 +173,23 @@ static int64_t hr_class_of(const struct host *host, const struct offer *offer)
     return hash_id(hash);
 }
 
+/* Clients 8.2.0 to 8.2.8 keep a version's first speed for good. A GPU job carries its own, unless
+ * that would defeat an app_config.xml, and may lose it when the client restarts. */
+static void allow_for_frozen_speed(const struct visit *visit, const struct host_version *record,
+                                   struct candidate *candidate)
+{
+    const struct client_version *echo = visit_echo(visit, candidate->offer.version);
+
+    if (!echo || echo->flops < 1)
+        return;
+    double frozen_flops = fmin(echo->flops, MAX_CLIENT_FLOPS);
+
+    if (candidate->offer.usage.gpu && !(record && record->budget.client.overridden))
+        candidate->speed.fallback_flops = frozen_flops;
+    else
+        candidate->client_flops = frozen_flops;
+}
+
 /* For a version that fits the host, and whose usage is filled in. */
 static void weigh(const struct visit *visit, struct candidate *candidate)
 {
@@ -179,8 +197,11 @@ static void weigh(const struct visit *visit, struct candidate *candidate)
     const struct host_version *record = visit_find_version(visit, candidate->offer.version->id);
 
     candidate->speed = estimate_speed(visit, candidate->offer.version, usage->flops);
-    candidate->client_flops =
-        candidate->offer.version->id < 0 ? usage->flops : candidate->speed.flops;
+    candidate->client_flops = candidate->speed.flops;
+    if (candidate->offer.version->id < 0)
+        candidate->client_flops = usage->flops;
+    else if (booking_uptake(&visit->request->host) == UPTAKE_PER_JOB)
+        allow_for_frozen_speed(visit, record, candidate);
     usage->flops = candidate->speed.flops;
     candidate->streak = record ? record->streak : 0;
     candidate->hr_class = hr_class_of(&visit->request->host, &candidate->offer);

@@ -9,7 +9,7 @@ struct candidate {
     struct speed speed;
     int streak;
     int64_t hr_class;
-    double client_flops; /* what the client will divide by: differs on an anonymous platform */
+    double client_flops; /* what the client will divide by, which is not always ours to set */
     double merit;
     bool superseded; /* by a newer one, so only for jobs that are bound to this very version */
     bool on_trial;   /* put first for one task, so that its speed gets known */

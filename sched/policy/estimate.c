@@ -40,10 +40,16 @@ struct speed estimate_speed(const struct visit *visit, const struct version *ver
             continue;
         double ceiling =
             projected_flops * pow(SPEED_GAIN_PER_SAMPLE, MIN(record->samples, TRUSTED_SAMPLES));
-        return (struct speed){CLAMP(1 / record->seconds_per_fpop, 1, ceiling),
-                              known == version ? record->samples : 0, true};
+        int samples = known == version ? record->samples : 0;
+
+        /* A failure may be the time limit's own doing, if jobs have grown and estimates have not.
+         */
+        return (struct speed){.flops = CLAMP(1 / record->seconds_per_fpop, 1, ceiling),
+                              .samples = samples,
+                              .measured = true,
+                              .trusted = samples >= TRUSTED_SAMPLES && record->streak >= 0};
     }
-    return (struct speed){projected_flops, 0, false};
+    return (struct speed){.flops = projected_flops};
 }
 
 double estimate_time_limit(const struct app *app, double fpops, struct speed speed)
@@ -55,9 +61,9 @@ double estimate_time_limit(const struct app *app, double fpops, struct speed spe
         factor = given->fpops_bound / (given->fpops > 0 ? given->fpops : fpops);
     double limit = fmax(HOUR, fmax(factor, MIN_BOUND_FACTOR) * fpops / speed.flops);
 
-    if (speed.samples < TRUSTED_SAMPLES)
+    if (!speed.trusted)
         limit = fmax(limit, fmin(app->delay_seconds, fpops / SLOWEST_FLOPS));
-    return limit;
+    return limit * fmax(1, speed.fallback_flops / speed.flops);
 }
 
 void backlog_add(struct backlog *backlog, double run_seconds, double use)

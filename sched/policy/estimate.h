@@ -8,8 +8,10 @@ void estimate_learn(struct host_version *record, double fpops, double elapsed_se
 
 struct speed {
     double flops;
-    int samples;   /* of this very version; 0 if the figure is inherited or projected */
-    bool measured; /* on this host, for this version or an earlier one */
+    int samples;           /* of this very version; 0 if the figure is inherited or projected */
+    bool measured;         /* on this host, for this version or an earlier one */
+    bool trusted;          /* enough to shorten the time limit */
+    double fallback_flops; /* what the client may come to divide by instead; else 0 */
 };
 
 struct speed estimate_speed(const struct visit *visit, const struct version *version,

@@ -79,6 +79,28 @@ def test_a_job_that_ends_at_once_does_not_doom_the_queued_ones(stage):
     assert time_limit(queued) > 10 * HOUR  # the client applies the new speed to it
 
 
+def test_a_task_that_ran_out_of_time_lengthens_the_next_limit(stage):
+    stage.app(jobs=9, submit=("--fpops", "1e13"))
+    host = stage.host()
+    for _ in range(5):
+        run_one(host, 10, cpu=1)
+    task, = host.contact(cpu=1).tasks
+    assert time_limit(task) == pytest.approx(HOUR)
+    host.finish(task, elapsed=HOUR, exit_status=197)
+    assert time_limit(host.contact(cpu=1).tasks[0]) > 24 * HOUR
+
+
+@pytest.mark.parametrize("resource, overridden", [("cpu", False), ("gpu", False), ("gpu", True)])
+def test_limits_hold_on_a_client_that_keeps_its_first_speed(stage, resource, overridden):
+    app = stage.app(jobs=8, platforms=(PLATFORM, CUDA), submit=("--fpops", "1e11"))
+    host = stage.host(client="8.2.4", gpus=[Gpu()], app_config={app: 2.0} if overridden else {})
+    for _ in range(8):
+        task = run_one(host, 2 * HOUR, **{resource: 1})
+    flops = float(task.workunit.findtext("flops", task.version.flops))
+    assert task.fpops / flops == pytest.approx(2 * HOUR)
+    assert time_limit(task) == pytest.approx(100 * 2 * HOUR)
+
+
 def test_preferences_and_resources_without_apps(stage):
     stage.app(jobs=5, platforms=(PLATFORM, CUDA))
     stage.prefer("--without", "cpu")
