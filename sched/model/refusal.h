@@ -9,6 +9,7 @@
  */
 enum refusal_stage {
     STAGE_NONE,
+    STAGE_NO_VERSION, /* the project has none for the kind of processor */
     STAGE_PLATFORM,
     STAGE_RESOURCE, /* the host lacks the kind of processor altogether */
     STAGE_PREFERENCE,

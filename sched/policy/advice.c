@@ -91,7 +91,7 @@ static void find_reason(struct visit *visit, struct demand *demand, bool no_use)
     LIST_EACH (version, for_other_gpus)
         demand_note_refusal(demand, plan_class_no_such_gpu((*version)->plan_class), (*version)->app,
                             NULL);
-    note_stated(demand, STAGE_PLATFORM,
+    note_stated(demand, STAGE_NO_VERSION,
                 host_is_anonymous(&visit->request->host)
                     ? "your app_info.xml lists none of this project's apps for it"
                     : "this project has no app version for it");

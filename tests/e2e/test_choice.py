@@ -221,6 +221,9 @@ def test_a_host_without_the_right_gpu_is_told_which_it_needs(project):
     assert f"{CUDA}\n    refused: needs an NVIDIA GPU" in \
         project.tender("explain", host.host_id).stdout
 
+    stage.app(jobs=1, platforms=("windows_x86_64",))
+    assert "no version for this computer's platform" in host.contact(cpu=1, gpu=1).messages[0]
+
 
 def test_limits_and_quotas_are_counted_from_the_database(strict_project):
     stage = Stage(strict_project)
