@@ -19,6 +19,7 @@
 #define RETRY_MS 250
 /* Under load the bell never stops, and busy workers need no waking. */
 #define BELL_REST_MS 25
+#define BUSY_REST_MS 100
 
 static const struct {
     const char *name;
@@ -35,6 +36,7 @@ struct crew {
     struct catalog *catalog;
     struct worker *deadlines, *orders;
     GHashTable *apps; /* workers by app id */
+    int busy_agendas; /* in a row, up to 2, on which some app had events */
     struct worker *chores[G_N_ELEMENTS(chores)];
     gint64 chore_times[G_N_ELEMENTS(chores)]; /* by the monotonic clock */
 };
@@ -72,6 +74,7 @@ static bool dispatch(struct crew *crew, struct db *db, GError **error)
         if (!(crew->catalog = catalog_load(db, ".", error)))
             return false;
     }
+    crew->busy_agendas = agenda.apps.count ? MIN(crew->busy_agendas + 1, 2) : 0;
     LIST_EACH (id, agenda.apps)
         if (catalog_app(crew->catalog, *id))
             wake_app(crew, catalog_app(crew->catalog, *id));
@@ -90,13 +93,14 @@ static void serve(struct crew *crew, struct db *db, int bell)
     while (!service_stopping()) {
         g_autoptr(GError) error = NULL;
         bool dispatched = dispatch(crew, db, &error);
+        int rest_ms = !dispatched ? RETRY_MS : crew->busy_agendas > 1 ? BUSY_REST_MS : BELL_REST_MS;
 
         service_note_trouble(&trouble, error);
         if (!dispatched)
             db_rollback(db);
-        g_usleep((dispatched ? BELL_REST_MS : RETRY_MS) * 1000);
+        g_usleep((gulong)rest_ms * 1000);
         if (dispatched && !service_stopping())
-            bell_wait(bell, TICK_MS - BELL_REST_MS);
+            bell_wait(bell, TICK_MS - rest_ms);
     }
 }
 

@@ -17,7 +17,7 @@
 #define PASS_MS 1000
 /* The busier the app, the longer its events gather, so that they share a commit. */
 #define GATHER_MS_PER_EVENT 5
-#define MAX_GATHER_MS 100
+#define MAX_GATHER_MS 250
 
 static void put_off(struct job_record *job, const char *trouble)
 {
