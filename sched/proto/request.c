@@ -11,6 +11,7 @@
 struct level {
     const struct field *field; /* NULL if it is not read */
     void *value;               /* the leaf's value, or the struct of its children */
+    uint64_t seen;             /* a bit for each child of a list's item that has a value */
 };
 
 struct reader {
@@ -63,19 +64,31 @@ static void *add_item(struct reader *reader, const struct field *field, AnyList 
     return item;
 }
 
-static struct level open_child(struct reader *reader, struct level parent, const char *tag)
+/* The first value stands, so that text after a stderr cannot rename or change its report. */
+static bool is_repeated(struct level *parent, const struct field *field)
 {
-    const struct field *field = parent.field ? field_child(parent.field, span_of(tag)) : NULL;
+    if (parent->field->kind != FIELD_ITEM || field->children)
+        return false;
+    uint64_t bit = 1UL << (field - parent->field->children);
+    bool seen = parent->seen & bit;
 
-    if (!field)
+    parent->seen |= bit;
+    return seen;
+}
+
+static struct level open_child(struct reader *reader, struct level *parent, const char *tag)
+{
+    const struct field *field = parent->field ? field_child(parent->field, span_of(tag)) : NULL;
+
+    if (!field || is_repeated(parent, field))
         return (struct level){0};
-    char *value = (char *)parent.value + field->offset;
+    char *value = (char *)parent->value + field->offset;
     if (field_is_list(field))
         value = add_item(reader, field, (AnyList *)value);
     if (field->children && field->children->kind == FIELD_PRESENCE)
         *(bool *)(value + field->children->offset) = true;
     reader->text_length = 0;
-    return (struct level){field, value};
+    return (struct level){.field = field, .value = value};
 }
 
 static struct reader *reader_of(void *context)
@@ -96,8 +109,8 @@ static void on_open(void *context, const xmlChar *name, G_GNUC_UNUSED const xmlC
         return;
     }
     struct level level =
-        reader->depth == 0 ? (struct level){&request_root, reader->draft}
-                           : open_child(reader, reader->levels[reader->depth], (const char *)name);
+        reader->depth == 0 ? (struct level){.field = &request_root, .value = reader->draft}
+                           : open_child(reader, &reader->levels[reader->depth], (const char *)name);
     reader->levels[++reader->depth] = level;
     /* libxml2 keeps every name in a table that slows down as it fills. */
     if (!level.field && xmlDictSize(reader->context->dict) > 2 * REQUEST_MAX_TAG_NAMES)

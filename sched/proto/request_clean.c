@@ -14,6 +14,7 @@
 struct cleaner {
     const char *start, *end;
     const char *uncopied;
+    const char *last_stderr_end; /* set once an app's text has been met */
     bool prefs_seen;
     GString *xml;
     struct arena *arena;
@@ -133,13 +134,57 @@ static const char *drop(struct cleaner *cleaner, const char *contents, const cha
     return close;
 }
 
+/* Keeps the next element as text if it is a short value of a report, and otherwise drops it. */
+static const char *clean_report_field(struct cleaner *cleaner, const char *at)
+{
+    const struct field *report = field_child(&request_root, span_of("result"));
+    struct span name = raw_next_name(at, cleaner->end), value;
+    const struct field *field = name.length ? field_child(report, name) : NULL;
+
+    if (!field || field->kind == FIELD_SPAN ||
+        !raw_take_element(&at, cleaner->end, field->tag, &value))
+        return drop(cleaner, at, raw_skip_element(at, cleaner->end));
+    clean_text(cleaner, value.bytes, value.bytes + value.length);
+    return at;
+}
+
+/* What lies between one stderr and the next may have been printed by an app to look like the
+ * client's own tags. Whatever it holds, it is made well-formed and within the limits. */
+static const char *clean_between_stderrs(struct cleaner *cleaner, const char *at)
+{
+    const char *end = cleaner->end;
+
+    for (const char *next; at; at = next) {
+        drop(cleaner, at, next = raw_skip_text(at, end, ""));
+        at = next;
+        if (starts_with(at, end, "<stderr_out>"))
+            break;
+        const char *closed = raw_skip_text(at, end, "</result>");
+
+        if (!closed)
+            next = clean_report_field(cleaner, at);
+        else if ((next = raw_skip_text(closed, end, "<result>")))
+            replace(cleaner, closed, next, "<result>");
+        else
+            return closed;
+    }
+    return at;
+}
+
 static const char *lift_stderr(struct cleaner *cleaner, const char *contents)
 {
-    const char *close = drop(cleaner, contents, raw_stderr_end(contents, cleaner->end));
+    if (!cleaner->last_stderr_end && raw_stderr_is_from_app(contents, cleaner->end) &&
+        !(cleaner->last_stderr_end = raw_last_stderr_end(contents, cleaner->end)))
+        return NULL;
+    const char *last = cleaner->last_stderr_end;
+    const char *close = !last              ? raw_bare_stderr_end(contents, cleaner->end)
+                        : contents <= last ? raw_stderr_end(contents, last)
+                                           : NULL;
 
-    if (close)
-        lift(cleaner, (struct span){contents, (size_t)(close - contents)});
-    return close;
+    if (!drop(cleaner, contents, close))
+        return NULL;
+    lift(cleaner, (struct span){contents, (size_t)(close - contents)});
+    return last ? clean_between_stderrs(cleaner, close + strlen("</stderr_out>")) : close;
 }
 
 /* Leaves the elements that the client wrote, and gives the app's bytes an element of their own. */

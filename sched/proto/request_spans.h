@@ -20,12 +20,26 @@ static inline bool raw_is_close(const char *at, const char *end, struct span nam
 /* The first "</name>", or NULL. */
 const char *raw_find_close(const char *at, const char *end, struct span name);
 
-/* `at` follows the element's opening tag. Each returns its closing tag, or NULL. */
-const char *raw_stderr_end(const char *at, const char *end);
+/* These look at what comes next, after any white space. The first two return what follows it, or
+ * NULL if it is not that text or a whole element; the third gives a length of 0 if it is no tag. */
+const char *raw_skip_text(const char *at, const char *end, const char *text);
+const char *raw_skip_element(const char *at, const char *end);
+struct span raw_next_name(const char *at, const char *end);
+
+/* `at` follows <stderr_out>. Until one holds an app's text, every tag is the client's own. */
+bool raw_stderr_is_from_app(const char *at, const char *end);
+
+/* From there on, a stderr ends where its result closes and another with a stderr opens, or else at
+ * `last`, from raw_last_stderr_end. So an app's text can add a report, but never hide one. */
+const char *raw_stderr_end(const char *at, const char *last);
+
+/* `at` follows the element's opening tag. Each returns a closing tag, or NULL. */
+const char *raw_bare_stderr_end(const char *at, const char *end);
+const char *raw_last_stderr_end(const char *at, const char *end); /* of the whole request */
 const char *raw_trickle_end(const char *at, const char *end);
 const char *raw_last_close(const char *at, const char *end, struct span name);
 
-/* If this element comes next, gives its contents and moves past it. */
+/* If this element comes next and is short, gives its contents and moves past it. */
 bool raw_take_element(const char **at, const char *end, const char *name, struct span *value_r);
 
 /* The app's own bytes, from those between a trickle's </time> and its closing tag. */

@@ -7,6 +7,8 @@
 
 /* Far above any real figure, and low enough that a product of several stays finite. */
 #define MAX_REAL 1e30
+/* Far below any, and high enough that a quotient of several stays finite. Less is 0. */
+#define MIN_REAL 1e-9
 /* The largest whole number that a double, and so the reader, holds exactly. */
 #define MAX_WIDE 9007199254740992.0
 
@@ -32,7 +34,7 @@ static double number_within(const char *text, double low, double high)
     char *end;
     double number = g_ascii_strtod(text, &end);
 
-    return *end || !isfinite(number) || number == 0 ? 0 : CLAMP(number, low, high);
+    return *end || !isfinite(number) || fabs(number) < MIN_REAL ? 0 : CLAMP(number, low, high);
 }
 
 /* Each character of text stands for one of the client's bytes. Returns NULL if it is too long. */
