@@ -8,7 +8,7 @@ SANITIZE := BUILD=$(BUILD)/sanitized HARDEN= \
     -fno-sanitize-recover=all'
 
 test: packages ## set up, build, and run every test
-	@$(MAKE) $(JOBS) test-programs unit
+	@$(MAKE) $(JOBS) test-programs unit fuzz-short
 	TENDER_BUILD=$(BUILD) $(PYTEST) tests/e2e
 	@$(MAKE) $(JOBS) $(SANITIZE) sanitized
 
