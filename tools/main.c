@@ -45,8 +45,10 @@ static int report(const GError *error, int status)
     return status;
 }
 
-/* Leaves the arguments in cli->args. GOption leaves "--" there if a dash follows it. */
-static void keep_arguments(struct cli *cli, const struct command *command, char **rest)
+/* Leaves the arguments in cli->args. GOption leaves "--" there, and options that it does not know,
+ * among which are negative numbers. */
+static bool keep_arguments(struct cli *cli, const struct command *command, char **rest,
+                           GError **error)
 {
     bool seen_dashes = false;
     int name_words = strchr(command->name, ' ') ? 2 : 1;
@@ -55,9 +57,12 @@ static void keep_arguments(struct cli *cli, const struct command *command, char 
     for (; *rest; rest++) {
         if (!seen_dashes && g_str_equal(*rest, "--"))
             seen_dashes = true;
+        else if (!seen_dashes && **rest == '-' && (*rest)[1] && !g_ascii_isdigit((*rest)[1]))
+            return fail(error, ERROR_INPUT, "Unknown option %s", *rest);
         else if (name_words-- <= 0)
             cli->args[cli->arg_count++] = *rest;
     }
+    return true;
 }
 
 static bool parse_arguments(struct cli *cli, const struct command *command, int argc, char **argv,
@@ -73,6 +78,7 @@ static bool parse_arguments(struct cli *cli, const struct command *command, int 
     };
 
     g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_set_ignore_unknown_options(context, TRUE);
     g_option_context_add_main_entries(context, common, NULL);
     if (command->options)
         g_option_context_add_main_entries(context, command->options, NULL);
@@ -80,7 +86,8 @@ static bool parse_arguments(struct cli *cli, const struct command *command, int 
         return false;
     cli->json = json;
     cli->dir = arena_own(cli->arena, g_canonicalize_filename(dir ? dir : ".", NULL), g_free);
-    keep_arguments(cli, command, argv + 1);
+    if (!keep_arguments(cli, command, argv + 1, error))
+        return false;
     if (cli->arg_count < command->min_args)
         return fail(error, ERROR_INPUT, "`%s` needs %s", command->name, command->arguments);
     if (command->max_args >= 0 && cli->arg_count > command->max_args)
