@@ -39,7 +39,9 @@ void service_user_assume(void)
     /* Nothing was read as root, so a core dump or a debugger can give nothing away. */
     prctl(PR_SET_DUMPABLE, 1);
     /* GIO and shells make paths absolute with this. */
-    g_setenv("PWD", "/proc/self/cwd", TRUE);
+    g_autofree char *here = g_strdup_printf("/proc/%d/cwd", getpid());
+
+    g_setenv("PWD", here, TRUE);
     g_setenv("HOME", "/nonexistent", TRUE);
     g_setenv("USER", SERVICE_USER_NAME, TRUE);
     g_setenv("LOGNAME", SERVICE_USER_NAME, TRUE);
