@@ -82,18 +82,27 @@ bool db_misfit_suspects(struct db *db, struct arena *arena, int64_t batch_id, Su
     return queues != NULL;
 }
 
-bool db_misfit_hosts(struct db *db, struct arena *arena, Ids *host_ids_r, GError **error)
+bool db_misfit_hosts(struct db *db, struct arena *arena, SampleHosts *hosts_r, GError **error)
 {
-#define HOSTS_BY(column)                                                                           \
-    "(SELECT host_id, usable_memory FROM host_profile ORDER BY " column " DESC LIMIT %d) "
-    g_autoptr(SqlRows) rows =
-        sql_query(db, error,
-                  HOSTS_BY("usable_memory") "UNION " HOSTS_BY("usable_disk") "UNION " HOSTS_BY(
-                      "host_id") "ORDER BY 2 DESC, 1",
-                  SAMPLE_LARGE_HOSTS, SAMPLE_LARGE_HOSTS, SAMPLE_NEW_HOSTS);
+    g_autoptr(SqlRows) rows = sql_query(
+        db, error,
+        "SELECT STRAIGHT_JOIN host_id, authenticator, UNCOMPRESS(request) FROM ("
+        "(SELECT host_id, usable_memory FROM host_profile ORDER BY usable_memory DESC LIMIT %d) "
+        "UNION "
+        "(SELECT host_id, usable_memory FROM host_profile ORDER BY usable_disk DESC LIMIT %d) "
+        "UNION "
+        "(SELECT host_id, usable_memory FROM host_profile ORDER BY host_id DESC LIMIT %d)) AS few "
+        "JOIN host_profile USING (host_id) JOIN account ON account.id = account_id "
+        "ORDER BY few.usable_memory DESC, few.host_id",
+        SAMPLE_LARGE_HOSTS, SAMPLE_LARGE_HOSTS, SAMPLE_NEW_HOSTS);
 
-    *host_ids_r = (Ids){0};
-    if (rows)
-        db_ids_read(rows, arena, host_ids_r);
+    *hosts_r = (SampleHosts){0};
+    while (rows && sql_next(rows)) {
+        struct sample_host *host = LIST_ADD(arena, *hosts_r);
+
+        host->id = sql_int64(rows);
+        host->authenticator = sql_text(rows, arena);
+        host->request = span_of(sql_text(rows, arena));
+    }
     return rows != NULL;
 }

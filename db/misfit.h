@@ -1,7 +1,7 @@
 /* Bounded samples of ready jobs and of hosts, among which to look for jobs that fit no host. */
 #pragma once
 
-#include "db/ids.h"
+#include "db/db.h"
 #include "model/lane.h"
 
 struct suspect {
@@ -17,5 +17,13 @@ typedef LIST(struct suspect) Suspects;
 bool db_misfit_suspects(struct db *db, struct arena *arena, int64_t batch_id, Suspects *suspects_r,
                         GError **error);
 
+struct sample_host {
+    int64_t id;
+    const char *authenticator;
+    struct span request; /* its last description */
+};
+
+typedef LIST(struct sample_host) SampleHosts;
+
 /* The hosts with the most memory, those with the most disk, and the newest; largest first. */
-bool db_misfit_hosts(struct db *db, struct arena *arena, Ids *host_ids_r, GError **error);
+bool db_misfit_hosts(struct db *db, struct arena *arena, SampleHosts *hosts_r, GError **error);

@@ -6,6 +6,8 @@
 #include "rpc/desk.h"
 #include "tools/output.h"
 
+#define HOSTS_AT_ONCE 50
+
 /* What the hosts so far have made of one suspect. */
 struct verdict {
     bool fits;
@@ -21,29 +23,23 @@ struct trial {
     size_t cleared;
 };
 
-/* The host as it last described itself, with no tasks. Gives NULL if it would be turned away. */
-static bool load_idle_host(struct desk *desk, struct arena *arena, int64_t host_id,
-                           struct visit **visit_r, GError **error)
+/* The next few hosts as they last described themselves, with no tasks. */
+static bool load_idle_hosts(struct desk *desk, struct arena *arena, SampleHosts hosts, size_t first,
+                            Visits *visits_r, GError **error)
 {
-    struct host_profile profile;
+    for (size_t i = first; i < MIN(first + HOSTS_AT_ONCE, hosts.count); i++) {
+        struct request *request = request_parse(arena, hosts.items[i].request, NULL);
 
-    if (!db_host_read_profile(desk->db, host_id, arena, &profile, error))
+        if (!request)
+            continue;
+        request->authenticator = hosts.items[i].authenticator;
+        request->host_id = hosts.items[i].id;
+        *LIST_ADD(arena, *visits_r) = desk_new_visit(desk, arena, request);
+    }
+    if (!desk_admit(desk, visits_r, error))
         return false;
-    struct request *request = request_parse(arena, profile.request, NULL);
-
-    *visit_r = NULL;
-    if (!request)
-        return true;
-    request->authenticator = profile.authenticator;
-    request->host_id = host_id;
-
-    struct visit *visit = desk_new_visit(desk, arena, request);
-    Visits visits = {&visit, 1};
-
-    if (!desk_admit(desk, &visits, error))
-        return false;
-    visit->tasks.count = 0;
-    *visit_r = visits.count ? visit : NULL;
+    LIST_EACH (visit, *visits_r)
+        (*visit)->tasks.count = 0;
     return true;
 }
 
@@ -84,20 +80,21 @@ static void try_resource(struct trial *trial, struct visit *visit, const struct 
         try_suspect(trial, visit, &demand, i);
 }
 
-static bool try_hosts(struct trial *trial, Ids host_ids, GError **error)
+static bool try_hosts(struct trial *trial, SampleHosts hosts, GError **error)
 {
-    for (size_t i = 0; i < host_ids.count && trial->cleared < trial->suspects.count; i++) {
+    for (size_t i = 0; i < hosts.count && trial->cleared < trial->suspects.count;
+         i += HOSTS_AT_ONCE) {
         g_autoptr(Arena) arena = arena_new();
-        struct visit *visit;
+        Visits visits = {0};
 
-        output_progress("hosts checked", (int64_t)i, (int64_t)host_ids.count);
-        if (!load_idle_host(trial->desk, arena, host_ids.items[i], &visit, error))
+        output_progress("hosts checked", (int64_t)i, (int64_t)hosts.count);
+        if (!load_idle_hosts(trial->desk, arena, hosts, i, &visits, error))
             return false;
-        if (!visit)
-            continue;
-        try_resource(trial, visit, NULL);
-        LIST_EACH (gpu, visit->request->host.gpus)
-            try_resource(trial, visit, gpu);
+        LIST_EACH (visit, visits) {
+            try_resource(trial, *visit, NULL);
+            LIST_EACH (gpu, (*visit)->request->host.gpus)
+                try_resource(trial, *visit, gpu);
+        }
     }
     return true;
 }
@@ -126,17 +123,17 @@ bool misfits_find(const struct cli *cli, int64_t batch_id, Misfits *misfits_r, G
 {
     g_autoptr(Desk) desk = desk_new(cli->db, cli->dir, true);
     struct trial trial = {.cli = cli, .desk = desk};
-    Ids host_ids;
+    SampleHosts hosts;
 
     if (!desk_prepare(desk, error))
         return false;
     db_begin_snapshot(cli->db);
-    if (!db_misfit_hosts(cli->db, cli->arena, &host_ids, error) ||
+    if (!db_misfit_hosts(cli->db, cli->arena, &hosts, error) ||
         !db_misfit_suspects(cli->db, cli->arena, batch_id, &trial.suspects, error))
         return false;
     trial.verdicts = arena_make(cli->arena, struct verdict, trial.suspects.count);
-    if (!try_hosts(&trial, host_ids, error))
+    if (!try_hosts(&trial, hosts, error))
         return false;
-    *misfits_r = describe(&trial, host_ids.count);
+    *misfits_r = describe(&trial, hosts.count);
     return db_commit(cli->db, error);
 }
