@@ -1,5 +1,6 @@
 #include "policy/demand.h"
 
+#include "model/hardware.h"
 #include "policy/plan_class.h"
 
 #include <math.h>
@@ -8,6 +9,8 @@
 #define INSTANCE_CRUMB 1e-3
 /* Spare copies are for hosts that have had this many successes in a row. */
 #define RELIABLE_STREAK 3
+/* Of its peak speed, what a GPU may well reach. */
+#define HOPED_SHARE_OF_PEAK 0.2
 
 static void book_held_tasks(struct demand *demand, const struct visit *visit)
 {
@@ -140,6 +143,22 @@ static struct refusal too_low(const char *subject, enum refusal_unit unit, doubl
     return (struct refusal){STAGE_JOB, REFUSAL_TOO_LOW, subject, NULL, unit, needed, actual};
 }
 
+/* A projection from the CPU benchmark can be a hundred times too slow for a GPU, and without a task
+ * it would never be put right. So an idle GPU gets one if it might finish it in time. */
+static bool deserves_first_try(const struct demand *demand, const struct candidate *candidate,
+                               double fpops)
+{
+    const struct offer *offer = &candidate->offer;
+
+    if (!demand->gpu || !candidate->speed.may_be_faster || candidate->streak < 0 ||
+        demand->backlog.tasks > 0)
+        return false;
+    double flops = HOPED_SHARE_OF_PEAK * offer->usage.gpus * gpu_peak_flops(demand->gpu);
+
+    return demand->busy_seconds + fpops / flops / demand->availability <=
+           offer->version->app->delay_seconds;
+}
+
 static struct refusal check_size(const struct demand *demand, const struct host *host,
                                  const struct candidate *candidate, struct job_size size,
                                  double disk_bytes)
@@ -156,7 +175,7 @@ static struct refusal check_size(const struct demand *demand, const struct host 
     if (bandwidth > 0 && bandwidth < app->input.bandwidth)
         return too_low("a download speed, each second,", UNIT_BYTES, app->input.bandwidth,
                        bandwidth);
-    if (finish > app->delay_seconds)
+    if (finish > app->delay_seconds && !deserves_first_try(demand, candidate, size.fpops))
         return (struct refusal){
             STAGE_JOB,
             REFUSAL_OVER,

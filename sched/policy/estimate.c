@@ -47,9 +47,10 @@ struct speed estimate_speed(const struct visit *visit, const struct version *ver
         return (struct speed){.flops = CLAMP(1 / record->seconds_per_fpop, 1, ceiling),
                               .samples = samples,
                               .measured = true,
+                              .may_be_faster = 1 / record->seconds_per_fpop > ceiling,
                               .trusted = samples >= TRUSTED_SAMPLES && record->streak >= 0};
     }
-    return (struct speed){.flops = projected_flops};
+    return (struct speed){.flops = projected_flops, .may_be_faster = true};
 }
 
 double estimate_time_limit(const struct app *app, double fpops, struct speed speed)

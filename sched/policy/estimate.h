@@ -10,6 +10,7 @@ struct speed {
     double flops;
     int samples;           /* of this very version; 0 if the figure is inherited or projected */
     bool measured;         /* on this host, for this version or an earlier one */
+    bool may_be_faster;    /* it is projected, or held below the little that was measured */
     bool trusted;          /* enough to shorten the time limit */
     double fallback_flops; /* what the client may come to divide by instead; else 0 */
 };

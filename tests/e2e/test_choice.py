@@ -59,6 +59,15 @@ def test_a_claimed_speed_does_not_shorten_the_time_limit(stage, peak_flops):
     assert time_limit(task) > 24 * HOUR
 
 
+@pytest.mark.parametrize("fpops, tasks", [("1e18", 1), ("1e20", 0)])
+def test_a_slow_cpu_benchmark_does_not_keep_a_fast_gpu_from_being_measured(stage, fpops, tasks):
+    stage.app(jobs=3, platforms=(CUDA,), submit=("--fpops", fpops))
+    host = stage.host(flops=1e9, gpus=[Gpu(peak_flops=3e13)])
+    for _ in range(2):
+        assert len(host.contact(gpu=2).tasks) == tasks
+        host.finish_all(elapsed=20 * HOUR)
+
+
 def test_the_limit_leaves_room_for_a_gpu_that_is_five_times_slower(stage):
     template = stage.project.write("tight.xml", """<input_template><workunit>
         <rsc_fpops_est>1e15</rsc_fpops_est><rsc_fpops_bound>2e15</rsc_fpops_bound>
