@@ -39,6 +39,16 @@ void db_app_update(struct db *db, const struct app *app, const struct app_templa
     db_catalog_changed(db);
 }
 
+bool db_app_hold_input_template(struct db *db, struct arena *arena, int64_t app_id,
+                                struct span *xml_r, GError **error)
+{
+    g_autoptr(SqlRows) rows = sql_query(
+        db, error, "SELECT input_template FROM app WHERE id = %ld LOCK IN SHARE MODE", app_id);
+
+    *xml_r = span_of(rows && sql_next(rows) ? sql_text(rows, arena) : "");
+    return rows;
+}
+
 bool db_app_jobs(struct db *db, int64_t app_id, struct app_jobs *jobs_r, GError **error)
 {
     g_autoptr(SqlRows) rows =

@@ -9,6 +9,10 @@ void db_app_add(struct db *db, const struct app *app, const struct app_templates
 /* A template whose bytes are NULL stays as it is. */
 void db_app_update(struct db *db, const struct app *app, const struct app_templates *templates);
 
+/* Nobody can change the app until the transaction ends. */
+bool db_app_hold_input_template(struct db *db, struct arena *arena, int64_t app_id,
+                                struct span *xml_r, GError **error);
+
 struct app_jobs {
     int64_t total, open, failed;
 };

@@ -85,7 +85,7 @@ bool db_jobs_add(struct db *db, int64_t batch_id, const struct new_job *jobs, si
 GHashTable *db_jobs_named(struct db *db, struct arena *arena, const char *const *names,
                           size_t count, GError **error)
 {
-    sql_list(db, "SELECT STRAIGHT_JOIN job.id, app_id, job.name, args, inputs, fpops, "
+    sql_list(db, "SELECT STRAIGHT_JOIN job.id, app_id, job.state, job.name, args, inputs, fpops, "
                  "memory_bytes, disk_bytes FROM job FORCE INDEX (name) "
                  "JOIN batch ON batch.id = batch_id WHERE job.name IN ({,})");
     g_autoptr(SqlRows) rows = sql_rows(db);
@@ -102,6 +102,7 @@ GHashTable *db_jobs_named(struct db *db, struct arena *arena, const char *const 
 
         job->id = sql_int64(rows);
         job->app_id = sql_int64(rows);
+        job->state = (enum job_state)sql_int(rows);
         job->text.name = sql_text(rows, arena);
         job->text.args = sql_text(rows, arena);
         job->text.inputs = sql_text(rows, arena);

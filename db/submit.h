@@ -31,6 +31,7 @@ bool db_jobs_add(struct db *db, int64_t batch_id, const struct new_job *jobs, si
 
 struct known_job {
     int64_t id, app_id;
+    enum job_state state;
     struct job_text text;
     struct job_size size;
 };

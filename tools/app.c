@@ -8,16 +8,6 @@ struct app_change {
     const struct app *old; /* NULL for a new app */
 };
 
-/* Those that each job brings. */
-static int count_inputs(const struct app *app)
-{
-    int count = 0;
-
-    LIST_EACH (slot, app->input.slots)
-        count += !*slot->physical_name;
-    return count;
-}
-
 static json_t *app_json(const struct app *app)
 {
     const char *assimilator = app->assimilator_program;
@@ -29,7 +19,7 @@ static json_t *app_json(const struct app *app)
                      *assimilator ? output_string(assimilator) : NULL, "deadline_seconds",
                      app->delay_seconds, "max_errors", app->max_errors, "max_total", app->max_total,
                      "max_successes", app->max_successes, "non_cpu_intensive",
-                     app->non_cpu_intensive, "inputs", count_inputs(app), "outputs",
+                     app->non_cpu_intensive, "inputs", template_job_inputs(&app->input), "outputs",
                      (int)app->output.slots.count, "versions", (int)app->current.count);
 }
 
@@ -45,7 +35,7 @@ static bool same_outputs(const struct output_template *a, const struct output_te
 /* What about the change would break jobs that are under way, or NULL. */
 static const char *breaking_change(const struct app *old, const struct app *app)
 {
-    if (count_inputs(old) != count_inputs(app))
+    if (template_job_inputs(&old->input) != template_job_inputs(&app->input))
         return "the number of inputs";
     if (!same_outputs(&old->output, &app->output))
         return "the number, names or compression of the outputs";
@@ -66,7 +56,7 @@ static bool check_jobs(struct db *db, const struct app *old, const struct app *a
                     "changing %s would break the %ld open jobs of %s; wait for them, cancel their "
                     "batches, or add another app",
                     change, jobs.open, old->name);
-    if (jobs.failed > 0 && count_inputs(old) != count_inputs(app))
+    if (jobs.failed > 0 && template_job_inputs(&old->input) != template_job_inputs(&app->input))
         output_warning("the %ld failed jobs of %s have the old number of inputs; submit them anew "
                        "and do not retry them",
                        jobs.failed, old->name);

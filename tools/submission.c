@@ -1,10 +1,12 @@
 #include "tools/submission.h"
 
 #include "base/clock.h"
+#include "db/app.h"
 #include "db/batch_view.h"
 #include "db/generation.h"
 #include "db/queue.h"
 #include "db/submit.h"
+#include "proto/template.h"
 #include "tools/output.h"
 #include "tools/spool.h"
 
@@ -162,7 +164,7 @@ static guint8 *skipped_byte(const struct pass *pass, int64_t job_id)
 static bool skip_known(const struct pass *pass, const struct spooled_job *job,
                        const struct known_job *known, GError **error)
 {
-    const struct submission *submission = pass->submission;
+    struct submission *submission = pass->submission;
     const char *other = difference(submission->app, job, known);
     bool is_ours = known->id >= pass->first_id && known->id < pass->first_id + submission->added;
     guint8 *byte = skipped_byte(pass, known->id);
@@ -171,6 +173,8 @@ static bool skip_known(const struct pass *pass, const struct spooled_job *job,
     if (is_ours || *byte & bit)
         return fail_repeated(pass, job, error);
     *byte |= bit;
+    submission->failed += known->state == JOB_FAILED;
+    submission->cancelled += known->state == JOB_CANCELLED;
     return !other || fail(error, ERROR_INPUT,
                           "line %ld: a job named %s exists, with %s; give this one a new name",
                           job->line, job->text.name, other);
@@ -269,6 +273,22 @@ static const char *new_batch_name(const struct submission *submission)
                         submission->batch_id);
 }
 
+/* `tender app set` sees no open jobs until the commit, so it may have changed their number. */
+static bool check_inputs(const struct submission *submission, GError **error)
+{
+    const struct cli *cli = submission->cli;
+    struct input_template now = {0};
+    struct span xml;
+
+    if (!db_app_hold_input_template(cli->db, cli->arena, submission->app->id, &xml, error) ||
+        (xml.length > 0 && !template_parse_input(cli->arena, xml, &now, error)))
+        return false;
+    return template_job_inputs(&now) == template_job_inputs(&submission->app->input) ||
+           fail(error, ERROR_INPUT,
+                "the number of inputs of app %s has just been changed; check the list against it",
+                submission->app->name);
+}
+
 /* The end of the transaction: from here on others may wait for it. */
 static bool publish(struct pass *pass, GError **error)
 {
@@ -284,6 +304,8 @@ static bool publish(struct pass *pass, GError **error)
     if (pass->batch_is_ours ? !db_batch_adopt(pass->db, submission->batch_id, name, submitter,
                                               &submitter_is_new, error)
                             : !submission_check_batch(submission, error))
+        return false;
+    if (!check_inputs(submission, error))
         return false;
     if (submission->has_priority)
         db_batch_set_priority(pass->db, submission->batch_id, submission->priority);
@@ -304,7 +326,7 @@ static bool attempt_store(struct submission *submission, GError **error)
                         .look_first = true,
                         .skipped = skipped};
 
-    submission->added = 0;
+    submission->added = submission->failed = submission->cancelled = 0;
     input_store_forget_uses(submission->inputs);
     if (!spool_rewind(submission->spool, error) || !db_transact(pass.db, prepare, &pass, error))
         return false;

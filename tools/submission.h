@@ -21,6 +21,7 @@ struct submission {
 
     /* The outcome. The other listed jobs were there already. */
     int64_t added, batch_id;
+    int64_t failed, cancelled; /* among those others */
 };
 
 /* Fails if the named batch exists and cannot take these jobs. Sets batch_id, to 0 if there is no

@@ -130,6 +130,13 @@ static void report(const struct submission *submission)
     json_t *outcome = json_pack("{sI sI ss?}", "submitted", (json_int_t)added, "skipped",
                                 (json_int_t)skipped, "batch", added ? submission->batch : NULL);
 
+    if (submission->failed > 0)
+        output_warning(
+            "%ld of the jobs exist and have failed; `tender batch retry` runs them again",
+            submission->failed);
+    if (submission->cancelled > 0)
+        output_warning("%ld of the jobs exist and were cancelled; to run them, give them new names",
+                       submission->cancelled);
     if (added == 0)
         output_line(submission->cli, outcome, "Nothing new: all %ld job(s) were submitted before.",
                     skipped);

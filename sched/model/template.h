@@ -34,3 +34,13 @@ struct output_template {
     LIST(struct output_slot) slots;
     bool report_immediately;
 };
+
+/* How many inputs each job brings. */
+static inline int template_job_inputs(const struct input_template *template)
+{
+    int count = 0;
+
+    LIST_EACH (slot, template->slots)
+        count += !*slot->physical_name;
+    return count;
+}

@@ -5,9 +5,11 @@ import hashlib
 import json
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from living import INPUT_TEMPLATE
 from simhost import GB, SimHost
 
 TWO_INPUTS = """<input_template>
@@ -214,6 +216,26 @@ def test_submissions_do_not_wait_for_each_other(project, app):
                        timeout=30)
         assert first.poll() is None
     assert [json.loads(each.communicate()[0])["submitted"] for each in (first, twin)] == [5000, 0]
+
+
+def test_a_rerun_says_that_cancelled_jobs_stay_so(project, app):
+    project.tender("submit", app, "--batch", "regret", "-", input=numbered("regret", 2))
+    project.tender("batch", "cancel", "regret")
+    assert "2 of the jobs exist and were cancelled" in project.tender(
+        "submit", app, "-", input=numbered("regret", 3)).stderr
+
+
+def test_the_number_of_inputs_cannot_change_under_a_submission(project):
+    app = project.add_app()
+    pipe = project.scratch / "slow.jsonl"
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor() as pool:
+        refusal = pool.submit(project.refused, "submit", app, pipe)
+        with open(pipe, "w") as lines:
+            project.tender("app", "set", app, "--input-template",
+                           project.write("one_input.xml", INPUT_TEMPLATE))
+            lines.write(numbered("overtaken", 1))
+        assert "has just been changed" in refusal.result()
 
 
 def test_jobs_that_cannot_be_sent_are_pointed_out(project, app):
