@@ -26,19 +26,20 @@ DATA     := $(wildcard sql/*.sql html/* deploy/*.in)
 UNITS    := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 UNIT_AID := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 
+install_data = for file in $(DATA); do install -D -m 644 $$file $(1)/$$file || exit; done
+
 .PHONY: all help install clean packages
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(PROGRAMS) $(addprefix $(BUILD)/share/tender/,$(DATA)) ## build tender and its services
+all: $(PROGRAMS) $(BUILD)/share/tender ## build tender and its services
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
 
 install: all ## install under PREFIX
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
-	for file in $(DATA); do \
-	    install -D -m 644 $$file $(DESTDIR)$(PREFIX)/share/tender/$$file || exit; done
+	$(call install_data,$(DESTDIR)$(PREFIX)/share/tender)
 
 clean: ## remove everything built
 	rm -rf $(BUILD)
@@ -71,8 +72,10 @@ $(BUILD)/bin/tender-%: $(BUILD)/obj/sched/cmd/%.o $(ARCHIVE)
 $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(UNIT_AID) $(ARCHIVE)
 	$(link)
 
-$(BUILD)/share/tender/%: %
-	@install -D -m 644 $< $@
+# Made afresh when its folders change, so that a file removed there is removed here.
+$(BUILD)/share/tender: $(DATA) $(sort $(dir $(DATA)))
+	@rm -rf $@
+	@$(call install_data,$@)
 
 # Each part adds what its tests need built to TEST_PROGRAMS.
 include $(wildcard tests/*/*.mk)
