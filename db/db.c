@@ -125,6 +125,8 @@ static bool run(struct db *db, struct span script, GPtrArray *waiting, GError **
 
 static bool ensure_connected(struct db *db, GError **error)
 {
+    if (db->mysql && !db->in_transaction && !db_server_still_writes(db->server, db->mysql))
+        g_clear_pointer(&db->mysql, mysql_close);
     if (db->mysql)
         return true;
     if (db->in_transaction)

@@ -1,6 +1,7 @@
 #include "db/migrate.h"
 
 #include "base/layout.h"
+#include "db/fitness.h"
 #include "db/sql.h"
 
 #define LOCK_NAME "CONCAT('tender.', LEFT(DATABASE(), 50))"
@@ -107,7 +108,8 @@ bool db_migrate(struct db *db, GError **error)
 {
     int64_t locked;
 
-    if (!sql_query_int(db, &locked, error, "SELECT GET_LOCK(" LOCK_NAME ", %d)", HOUR))
+    if (!db_fitness_check(db, error) ||
+        !sql_query_int(db, &locked, error, "SELECT GET_LOCK(" LOCK_NAME ", %d)", HOUR))
         return false;
     if (!locked)
         return fail(error, ERROR_DB_BUSY, "another process is still migrating the database");

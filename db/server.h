@@ -16,8 +16,13 @@ struct db_patience {
     int lock_seconds, answer_seconds;
 };
 
-/* A new session, set up as db/sql.h relies on. Returns NULL on failure. */
+/* A new session, set up as db/sql.h relies on, with the host that takes writes. Returns NULL on
+ * failure. */
 MYSQL *db_server_connect(struct db_server *server, struct db_patience patience, GError **error);
+
+/* Call it between transactions. False if a cluster has moved to another writer: close the session.
+ * It asks at most once a second, which is less than it takes to leave a cluster and come back. */
+bool db_server_still_writes(struct db_server *server, MYSQL *mysql);
 
 /* Sets error from the session's last one, and returns its kind. After ERROR_DB_DOWN the session is
  * good only for closing. */

@@ -11,6 +11,14 @@ CREATE TABLE project (
 );
 INSERT INTO project (id) VALUES (1);
 
+-- One row: the member of a Galera cluster that all sessions use. See db/writer.h.
+CREATE TABLE writer (
+    id TINYINT NOT NULL PRIMARY KEY,
+    address VARBINARY(300) NOT NULL,
+    term BIGINT NOT NULL
+);
+INSERT INTO writer VALUES (1, '', 0);
+
 -- One row: the plan_class_spec.xml that was last applied.
 CREATE TABLE plan_class_spec (
     id TINYINT NOT NULL PRIMARY KEY,
@@ -282,6 +290,22 @@ CREATE TABLE ready (
     queue_id BIGINT NOT NULL,
     task_id BIGINT NOT NULL,
     PRIMARY KEY (queue_id, task_id)
+);
+
+-- The feeders of an external database. See feeder/company.h.
+CREATE TABLE feeder (
+    id BIGINT NOT NULL PRIMARY KEY,
+    end_time BIGINT NOT NULL, -- after which it counts as dead
+    busy_lanes MEDIUMBLOB NOT NULL -- ids, with spaces between
+);
+
+-- Rows of ready that other feeders leave alone for as long as they have anything else to offer.
+CREATE TABLE lease (
+    feeder_id BIGINT NOT NULL,
+    queue_id BIGINT NOT NULL,
+    first_task_id BIGINT NOT NULL,
+    last_task_id BIGINT NOT NULL,
+    PRIMARY KEY (feeder_id, queue_id, first_task_id)
 );
 
 -- Which accounts have a copy of a job whose quorum is above 1. The key keeps replicas apart.

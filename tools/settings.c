@@ -56,8 +56,6 @@ static bool run_settings(struct cli *cli, GError **error)
     if (!session_check_folder(cli, error) ||
         !settings_read(cli->arena, cli_path(cli, PATH_APPLIED_SETTINGS), &settings, error))
         return false;
-    if (*settings.database.password)
-        settings.database.password = "(hidden)";
 
     json_t *rows = json_array();
     for (const struct setting *setting = setting_table; setting->key; setting++)

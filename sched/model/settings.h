@@ -23,7 +23,9 @@ struct settings {
     struct {
         const char *socket, *host; /* both "" means the project's own MariaDB */
         int port;
-        const char *name, *user, *password;
+        const char *name, *user, *password_file;
+        bool tls;
+        const char *tls_ca; /* "" means the system's */
         double buffer_pool_bytes;
     } database;
     struct {

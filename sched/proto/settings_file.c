@@ -20,20 +20,35 @@ void settings_defaults(struct settings *settings_r)
     }
 }
 
+static bool check_full_path(const char *name, const char *path, GError **error)
+{
+    return !*path || g_path_is_absolute(path) ||
+           fail(error, ERROR_INPUT, "%s must be a full path, from /", name);
+}
+
+static bool check_database(const struct settings *settings, GError **error)
+{
+    const char *host = settings->database.host;
+
+    if (!g_regex_match_simple("^[A-Za-z0-9_]{1,64}$", settings->database.name, 0, 0))
+        return fail(error, ERROR_INPUT, "database.name takes 1 to 64 letters, digits and _");
+    if (*settings->database.socket && *host)
+        return fail(error, ERROR_INPUT, "set database.socket or database.host, not both");
+    if (*host && !g_regex_match_simple("^[[\\w][][\\w.:, -]*$", host, 0, 0))
+        return fail(error, ERROR_INPUT, "database.host must be like db1 or db1, db2, db3:3307");
+    return check_full_path("database.socket", settings->database.socket, error) &&
+           check_full_path("database.password_file", settings->database.password_file, error) &&
+           check_full_path("database.tls_ca", settings->database.tls_ca, error);
+}
+
 bool settings_check(const struct settings *settings, GError **error)
 {
-    const char *database = settings->database.name;
-
     if (!*settings->project.url)
         return fail(error, ERROR_INPUT, "project.url is missing; add 'url = ...' under [project]");
     if (!*settings->project.name || strlen(settings->project.name) > 200)
         return fail(error, ERROR_INPUT, "project.name takes 1 to 200 bytes");
-    if (!g_regex_match_simple("^[A-Za-z0-9_]{1,64}$", database, 0, 0))
-        return fail(error, ERROR_INPUT, "database.name takes 1 to 64 letters, digits and _");
-    if (*settings->database.socket && *settings->database.host)
-        return fail(error, ERROR_INPUT, "set database.socket or database.host, not both");
-    if (*settings->database.socket && !g_path_is_absolute(settings->database.socket))
-        return fail(error, ERROR_INPUT, "database.socket must be a full path, from /");
+    if (!check_database(settings, error))
+        return false;
     if (*settings->web.proxy) {
         g_autoptr(GInetAddressMask) mask =
             g_inet_address_mask_new_from_string(settings->web.proxy, NULL);

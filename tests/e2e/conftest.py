@@ -4,6 +4,9 @@
     shared_project   the same, for a whole module
     make_project     make_project(up=True, **arguments of Project), for one test
     make_shared_project   the same, for a module's own fixtures
+    external_server  a database server for the whole run, to give Project as `server`
+
+With TENDER_MYSQL set to a prefix that has bin/mysqld, every project uses that server, by TLS.
 """
 
 import contextlib
@@ -11,6 +14,7 @@ import signal
 
 import pytest
 
+from dbserver import MYSQL, ExternalServer
 from project import Project
 
 pytest_plugins = ["sending"]
@@ -23,10 +27,17 @@ def pytest_configure(config):
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
-def project_maker(tmp_path_factory):
+@pytest.fixture(scope="session")
+def external_server():
+    with contextlib.closing(ExternalServer()) as server:
+        yield server.start()
+
+
+def project_maker(request, tmp_path_factory):
+    server = request.getfixturevalue("external_server") if MYSQL else None
     with contextlib.ExitStack() as stack:
         def make(up=True, **arguments):
-            made = Project(tmp_path_factory.mktemp("project"), **arguments)
+            made = Project(tmp_path_factory.mktemp("project"), **{"server": server, **arguments})
             open_projects.append(made)
             stack.callback(made.close)
             stack.callback(open_projects.remove, made)
@@ -35,13 +46,13 @@ def project_maker(tmp_path_factory):
 
 
 @pytest.fixture
-def make_project(tmp_path_factory):
-    yield from project_maker(tmp_path_factory)
+def make_project(request, tmp_path_factory):
+    yield from project_maker(request, tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
-def make_shared_project(tmp_path_factory):
-    yield from project_maker(tmp_path_factory)
+def make_shared_project(request, tmp_path_factory):
+    yield from project_maker(request, tmp_path_factory)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -58,12 +59,13 @@ class Project:
     """Made by `tender init` in folder/name, and down at first. `scratch` is for a test's files.
 
     settings is like {"scheduler.threads": 16}. With profile=None the defaults apply.
+    With a `server` from dbserver.py it gets a database there, unless settings name one.
     """
 
     wait_until = staticmethod(wait_until)
 
     def __init__(self, folder, profile="replay", settings=None, url_path="/", name="project",
-                 program=TENDER):
+                 program=TENDER, server=None):
         self.dir = Path(folder) / name
         # Not under pytest's private folder: the services may run as another user.
         self.scratch = Path(tempfile.mkdtemp(prefix="tender-test-"))
@@ -77,9 +79,16 @@ class Project:
         self._log_checked = {}
         self._serial = 0
         options = ["--profile", profile] if profile else []
-        for key, value in (settings or {}).items():
+        settings = settings or {}
+        self.server = server
+        if server and not {"database.socket", "database.host"} & set(settings):
+            settings = {**server.settings(), **settings}
+        self.database = settings.get("database.name", "tender")
+        for key, value in settings.items():
             options += ["--set", f"{key}={value}"]
         run_tender("init", self.dir, "--url", self.url, *options, program=program)
+        if password_file := settings.get("database.password_file"):
+            os.chown(password_file, -1, (self.dir / "upload").stat().st_gid)
 
     def tender(self, *args, **options):
         """Runs a command, which must succeed unless check=False. input= is its standard input."""
@@ -101,11 +110,16 @@ class Project:
     def down(self):
         self.tender("down")
 
+    def client(self):
+        """The command that opens the database, when run in the project's folder."""
+        own = ["mariadb", "--no-defaults", "--socket=run/mariadb.sock"]
+        return [*(self.server.client if self.server else own), self.database]
+
     def sql(self, statements):
         """The rows, as lists of strings, with None for NULL. The project must be up."""
         done = subprocess.run(
-            ["mariadb", "--no-defaults", "--socket=run/mariadb.sock", "--batch", "--binary-mode",
-             "--skip-column-names", "--default-character-set=binary", "tender"],
+            [*self.client(), "--batch", "--binary-mode", "--skip-column-names",
+             "--default-character-set=binary"],
             input=statements.encode(errors="surrogateescape"), cwd=self.dir, capture_output=True)
         assert done.returncode == 0, done.stderr
         escapes = {"n": "\n", "t": "\t", "0": "\0", "\\": "\\"}
@@ -185,6 +199,8 @@ class Project:
 
     def kill(self, part, signal_number=signal.SIGKILL, wait=False):
         """Signals a part, whose death is then no failure. With wait, returns once all serve."""
+        if part == "mariadb" and self.server:
+            raise unittest.SkipTest("the database is not the project's own")
         pid = self.pid(part)
         self._excused.add(str(pid))
         os.kill(pid, signal_number)

@@ -131,7 +131,7 @@ static void test_written_file_reads_back(void)
     struct settings settings = must_read(arena, HEAD);
 
     settings.project.name = "R&D #1; [ünï]";
-    settings.database.password = "\" p#w\\n \"";
+    settings.database.password_file = "/\" p#w\\n \" ";
     for (const struct setting *setting = setting_table; setting->key; setting++) {
         const char *text = arena_printf(arena, "%.15g", setting->max - (setting->max > 1));
 
@@ -141,7 +141,7 @@ static void test_written_file_reads_back(void)
     struct settings again = must_read(arena, settings_text(arena, &settings));
 
     g_assert_cmpstr(again.project.name, ==, settings.project.name);
-    g_assert_cmpstr(again.database.password, ==, settings.database.password);
+    g_assert_cmpstr(again.database.password_file, ==, settings.database.password_file);
     g_assert_cmpfloat(again.upload.max_bytes, ==, 2047 * MEGABYTE - 1);
     g_assert_cmpstr(settings_text(arena, &again), ==, settings_text(arena, &settings));
 }
