@@ -25,6 +25,12 @@ struct ready_job {
 
 typedef LIST(struct ready_job) ReadyJobs;
 
-/* A queue's first copies after a task id, in order. */
-bool db_feed_jobs(struct db *db, const struct queue_row *queue, int64_t after_task_id, int limit,
-                  struct arena *arena, ReadyJobs *jobs_r, GError **error);
+/* The copies in a queue whose task ids lie between these two. */
+struct stretch {
+    int64_t after, before;
+};
+
+/* The first copies in a stretch, in order; or with backwards its last, the very last first. */
+bool db_feed_jobs(struct db *db, const struct queue_row *queue, struct stretch stretch,
+                  bool backwards, int limit, struct arena *arena, ReadyJobs *jobs_r,
+                  GError **error);

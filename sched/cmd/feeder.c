@@ -13,18 +13,18 @@
 #define DB_LOCK_SECONDS 5
 #define DB_ANSWER_SECONDS 30
 
-static bool run_pass(struct feeder **feeder, struct db *db, bool tick, GError **error)
+static bool run_pass(struct feeder **feeder, struct db *db, bool shared, bool tick, GError **error)
 {
     if (*feeder && !feeder_is_sound(*feeder)) {
         g_warning("the window was deleted or damaged: making a new one");
         g_clear_pointer(feeder, feeder_free);
     }
     if (!*feeder)
-        *feeder = feeder_new(db, error);
+        *feeder = feeder_new(db, shared, error);
     return *feeder && feeder_pass(*feeder, tick, error);
 }
 
-static void feed(struct db *db, int bell)
+static void feed(struct db *db, bool shared, int bell)
 {
     g_autoptr(Feeder) feeder = NULL;
     int64_t tick_at_ms = 0;
@@ -37,7 +37,7 @@ static void feed(struct db *db, int bell)
 
         if (tick)
             tick_at_ms = now_ms + TICK_MS;
-        bool passed = run_pass(&feeder, db, tick, &error);
+        bool passed = run_pass(&feeder, db, shared, tick, &error);
         service_note_trouble(&trouble, error);
         if (passed) {
             bell_wait(bell, (int)(tick_at_ms - now_ms));
@@ -61,7 +61,7 @@ int main(int argc, char **argv)
 
     g_autoptr(Db) db = db_new(&settings, ".");
     db_set_patience(db, DB_LOCK_SECONDS, DB_ANSWER_SECONDS);
-    feed(db, bell);
+    feed(db, !settings_own_database(&settings), bell);
     close(bell);
     return 0;
 }

@@ -17,6 +17,7 @@
 struct feeder {
     struct db *db;
     struct window *window;
+    struct company *company;
     int64_t queue_generation;
     GQueue supplies;    /* in the order in which they get lanes and turns to rotate */
     GHashTable *by_key; /* of struct lane_key */
@@ -33,7 +34,7 @@ static gboolean keys_equal(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct lane_key)) == 0;
 }
 
-struct feeder *feeder_new(struct db *db, GError **error)
+struct feeder *feeder_new(struct db *db, bool shared_database, GError **error)
 {
     struct window *window = window_new(PATH_WINDOW, error);
 
@@ -42,6 +43,7 @@ struct feeder *feeder_new(struct db *db, GError **error)
     struct feeder *feeder = g_new0(struct feeder, 1);
     feeder->db = db;
     feeder->window = window;
+    feeder->company = company_new(shared_database);
     feeder->by_key = g_hash_table_new(hash_key, keys_equal);
     return feeder;
 }
@@ -50,6 +52,7 @@ void feeder_free(struct feeder *feeder)
 {
     g_hash_table_unref(feeder->by_key);
     g_queue_clear_full(&feeder->supplies, (GDestroyNotify)supply_free);
+    company_free(feeder->company);
     window_free(feeder->window);
     g_free(feeder);
 }
@@ -73,7 +76,7 @@ static void file_queue(struct feeder *feeder, const struct queue_row *queue)
     if (!queue->active)
         return;
     if (!supply) {
-        supply = supply_new(&queue->key);
+        supply = supply_new(&queue->key, feeder->company);
         g_hash_table_insert(feeder->by_key, &supply->key, supply);
         g_queue_push_tail(&feeder->supplies, supply);
     }
@@ -96,6 +99,17 @@ static bool follow_changes(struct feeder *feeder, GError **error)
     LIST_EACH (queue, queues)
         file_queue(feeder, queue);
     feeder->queue_generation = now.queue;
+    return true;
+}
+
+static bool keep_company(struct feeder *feeder, GError **error)
+{
+    bool begun;
+
+    if (!company_keep(feeder->company, feeder->db, &begun, error))
+        return false;
+    for (GList *link = feeder->supplies.head; begun && link; link = link->next)
+        supply_begin_round(link->data);
     return true;
 }
 
@@ -186,7 +200,7 @@ static void retire(struct feeder *feeder, GList *link)
 bool feeder_pass(struct feeder *feeder, bool tick, GError **error)
 {
     window_begin_pass(feeder->window);
-    if (!follow_changes(feeder, error))
+    if (!keep_company(feeder, error) || !follow_changes(feeder, error))
         return false;
     make_room(feeder);
     if (tick)

@@ -6,7 +6,7 @@
 typedef struct feeder Feeder;
 
 /* Works in the current folder. Returns NULL if it cannot make a window. */
-struct feeder *feeder_new(struct db *db, GError **error);
+struct feeder *feeder_new(struct db *db, bool shared_database, GError **error);
 void feeder_free(struct feeder *feeder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feeder, feeder_free)
 

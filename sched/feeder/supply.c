@@ -1,12 +1,18 @@
 #include "feeder/supply.h"
 
+#include "db/lease.h"
+
 /* The most rows in one read, which bounds its memory and how long schedulers wait for it. */
 #define READ_MAX_JOBS 1024
+/* A lane leases twice what it has issued in this round and the last, or this many. */
+#define LEASE_MIN_JOBS 64
 
 /* One queue, and how far it has been read. */
 struct feed {
     struct queue_row queue;
-    int64_t cursor; /* the last task id read */
+    int64_t cursor;        /* the last task id read */
+    int64_t origin;        /* where a rotation left the cursor, and a new deal starts */
+    int64_t borrow_before; /* 0, or where to read back from for rows that leases kept from us */
     size_t in_window;
     bool at_end;
     bool skipped; /* rows before the cursor were evicted */
@@ -20,11 +26,12 @@ static int compare_queue_ids(const void *left, const void *right, void *data G_G
     return (a > b) - (a < b);
 }
 
-struct supply *supply_new(const struct lane_key *key)
+struct supply *supply_new(const struct lane_key *key, struct company *company)
 {
     struct supply *supply = g_new0(struct supply, 1);
 
     supply->key = *key;
+    supply->company = company;
     supply->feeds = g_tree_new_full(compare_queue_ids, NULL, NULL, g_free);
     supply->in_window = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     supply->cells_per_job = 1;
@@ -38,10 +45,12 @@ void supply_free(struct supply *supply)
     g_free(supply);
 }
 
-static void rewind_feed(struct feed *feed)
+static void restart_feed(struct feed *feed, int64_t origin)
 {
-    feed->cursor = 0;
-    feed->at_end = feed->skipped = false;
+    feed->cursor = feed->origin = origin;
+    feed->borrow_before = 0;
+    feed->at_end = false;
+    feed->skipped = origin > 0;
 }
 
 void supply_add_queue(struct supply *supply, const struct queue_row *queue)
@@ -55,7 +64,7 @@ void supply_add_queue(struct supply *supply, const struct queue_row *queue)
     }
     feed->queue = *queue;
     feed->removed = false;
-    rewind_feed(feed);
+    restart_feed(feed, 0);
     supply->changed = true;
 }
 
@@ -81,11 +90,16 @@ static void job_left(void *tag, int64_t task_id, bool taken, void *context)
     feed->in_window--;
     feed->skipped |= !taken;
     supply->taken_from |= taken;
+    supply->issued += taken;
 }
 
 static void sweep(struct supply *supply, struct window *window)
 {
+    size_t issued = supply->issued;
+
     window_sweep(window, supply->lane, &(struct window_sweep){keep_job, job_left, supply});
+    if (supply->issued > issued)
+        company_note_issue(supply->company, &supply->key);
 }
 
 #define EACH_FEED(node, supply)                                                                    \
@@ -95,17 +109,55 @@ static void rewind_skipped(struct supply *supply)
 {
     EACH_FEED (node, supply)
         if (((struct feed *)g_tree_node_value(node))->skipped)
-            rewind_feed(g_tree_node_value(node));
+            restart_feed(g_tree_node_value(node), 0);
 }
 
-void supply_evict(struct supply *supply, struct window *window, bool skip)
+static void empty_lane(struct supply *supply, struct window *window)
 {
+    window_offer(supply->lane, true); /* so that schedulers wait for what comes next */
     supply->evicting = true;
     sweep(supply, window);
     supply->evicting = false;
     supply->changed = true;
+}
+
+void supply_evict(struct supply *supply, struct window *window, bool skip)
+{
+    empty_lane(supply, window);
     if (!skip)
         rewind_skipped(supply);
+    EACH_FEED (node, supply) {
+        struct feed *feed = g_tree_node_value(node);
+
+        feed->origin = skip ? feed->cursor : feed->origin;
+    }
+}
+
+void supply_begin_round(struct supply *supply)
+{
+    supply->issued_before = supply->issued;
+    supply->issued = 0;
+    supply->leasing = false;
+    if (company_wants_deal(supply->company, &supply->key))
+        supply->to_deal = supply->changed = true;
+}
+
+/* Other nodes may have issued or leased what is on offer, and let go of rows behind the cursor. */
+static void deal_if_due(struct supply *supply, struct window *window)
+{
+    bool leasing =
+        company_feeder_id(supply->company) && company_is_busy_here(supply->company, &supply->key);
+
+    if (supply->to_deal || (leasing && !supply->leasing)) {
+        empty_lane(supply, window);
+        EACH_FEED (node, supply) {
+            struct feed *feed = g_tree_node_value(node);
+
+            restart_feed(feed, feed->origin);
+        }
+    }
+    supply->to_deal = false;
+    supply->leasing = leasing;
 }
 
 static size_t cells_in_use(const struct supply *supply)
@@ -113,57 +165,131 @@ static size_t cells_in_use(const struct supply *supply)
     return window_lane_activity(supply->lane).cells;
 }
 
-/* Reads once. Sets *full_r if the lane or the window has no room for more. */
-static bool read_feed(struct supply *supply, struct feed *feed, struct db *db,
-                      struct window *window, size_t cells, bool *full_r, GError **error)
-{
-    g_autoptr(Arena) arena = arena_new();
-    size_t room = (cells - cells_in_use(supply)) / supply->cells_per_job + 1;
-    size_t limit = MIN(room + (feed->cursor ? 0 : feed->in_window), READ_MAX_JOBS);
-    ReadyJobs jobs;
+/* One filling of a lane. */
+struct refill {
+    struct supply *supply;
+    struct db *db;
+    struct window *window;
+    size_t cells;
+    bool full; /* the lane or the window has no room for more */
+    bool more; /* it stopped for want of room */
+};
 
-    if (!db_feed_jobs(db, &feed->queue, feed->cursor, (int)limit, arena, &jobs, error))
-        return false;
+static int read_limit(const struct refill *refill, size_t duplicates)
+{
+    size_t room = (refill->cells - cells_in_use(refill->supply)) / refill->supply->cells_per_job;
+
+    return (int)MIN(room + 1 + duplicates, READ_MAX_JOBS);
+}
+
+/* Moves *cursor over each job that is then in the window. Returns whether that was all of them. */
+static bool offer(struct refill *refill, struct feed *feed, ReadyJobs jobs, int64_t *cursor)
+{
+    struct supply *supply = refill->supply;
+
     LIST_EACH (job, jobs) {
         int64_t task_id = job->brief.task_id;
 
         if (!g_hash_table_contains(supply->in_window, &task_id)) {
             size_t before = cells_in_use(supply);
 
-            *full_r =
-                before >= cells || !window_add(window, supply->lane, &job->brief, &job->text, feed);
-            if (*full_r)
-                return true;
+            refill->full = before >= refill->cells ||
+                           !window_add(refill->window, supply->lane, &job->brief, &job->text, feed);
+            if (refill->full)
+                return false;
             supply->cells_per_job = cells_in_use(supply) - before;
             g_hash_table_add(supply->in_window, g_memdup2(&task_id, sizeof task_id));
             feed->in_window++;
         }
-        feed->cursor = task_id;
+        *cursor = task_id;
     }
-    feed->at_end = jobs.count < limit;
-    *full_r = cells_in_use(supply) >= cells;
+    refill->full = cells_in_use(supply) >= refill->cells;
     return true;
 }
 
-/* Sets *more_r if it stopped for want of room. */
-static bool fill(struct supply *supply, struct db *db, struct window *window, size_t cells,
-                 bool *more_r, GError **error)
+static bool keep_clear_of_others(const struct refill *refill, const struct feed *feed, int limit,
+                                 struct stretch *stretch, GError **error)
 {
-    bool full = cells_in_use(supply) >= cells;
+    int64_t feeder_id = company_feeder_id(refill->supply->company);
 
-    *more_r = false;
-    EACH_FEED (node, supply) {
+    if (refill->supply->leasing)
+        return db_lease_take(refill->db, feeder_id, feed->queue.id, limit, stretch, error);
+    return !feeder_id || db_lease_avoid(refill->db, feeder_id, feed->queue.id, stretch, error);
+}
+
+/* In company the cursor has passed over rows, so only an empty queue is done with. */
+static bool reach_end(const struct refill *refill, struct feed *feed, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    ReadyJobs last = {0};
+
+    if (company_feeder_id(refill->supply->company) &&
+        !db_feed_jobs(refill->db, &feed->queue, (struct stretch){0, INT64_MAX}, true, 1, arena,
+                      &last, error))
+        return false;
+    feed->borrow_before = last.count ? INT64_MAX : 0;
+    feed->at_end = true;
+    return true;
+}
+
+static bool read_on(struct refill *refill, struct feed *feed, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    int limit = read_limit(refill, feed->cursor ? 0 : feed->in_window);
+    struct stretch stretch = {feed->cursor, INT64_MAX};
+    ReadyJobs jobs;
+
+    if (!keep_clear_of_others(refill, feed, limit, &stretch, error) ||
+        !db_feed_jobs(refill->db, &feed->queue, stretch, false, limit, arena, &jobs, error))
+        return false;
+    if (!offer(refill, feed, jobs, &feed->cursor) || jobs.count == (size_t)limit)
+        return true;
+    if (stretch.before == INT64_MAX)
+        return reach_end(refill, feed, error);
+    feed->cursor = stretch.before - 1;
+    return true;
+}
+
+static bool borrow(struct refill *refill, struct feed *feed, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    int limit = read_limit(refill, feed->borrow_before == INT64_MAX ? feed->in_window : 0);
+    ReadyJobs jobs;
+
+    if (!db_feed_jobs(refill->db, &feed->queue, (struct stretch){0, feed->borrow_before}, true,
+                      limit, arena, &jobs, error))
+        return false;
+    if (offer(refill, feed, jobs, &feed->borrow_before) && jobs.count < (size_t)limit)
+        feed->borrow_before = 0;
+    return true;
+}
+
+static bool fill(struct refill *refill, bool borrowing, GError **error)
+{
+    EACH_FEED (node, refill->supply) {
         struct feed *feed = g_tree_node_value(node);
 
-        while (!feed->removed && !feed->at_end) {
-            *more_r = full;
-            if (full)
+        while (!feed->removed && (borrowing ? feed->borrow_before != 0 : !feed->at_end)) {
+            refill->more = refill->full;
+            if (refill->more)
                 return true;
-            if (!read_feed(supply, feed, db, window, cells, &full, error))
+            if (!(borrowing ? borrow : read_on)(refill, feed, error))
                 return false;
         }
     }
     return true;
+}
+
+/* With the rest of each queue, then what was evicted, and last what others have leased. */
+static bool fill_lane(struct refill *refill, GError **error)
+{
+    refill->full = cells_in_use(refill->supply) >= refill->cells;
+    if (!fill(refill, false, error))
+        return false;
+    if (refill->more)
+        return true;
+    rewind_skipped(refill->supply);
+    return fill(refill, false, error) && (refill->more || fill(refill, true, error));
 }
 
 static void forget_spent_feeds(struct supply *supply)
@@ -172,8 +298,9 @@ static void forget_spent_feeds(struct supply *supply)
 
     EACH_FEED (node, supply) {
         struct feed *feed = g_tree_node_value(node);
+        bool all_read = feed->at_end && !feed->skipped && !feed->borrow_before;
 
-        if (feed->in_window == 0 && (feed->removed || (feed->at_end && !feed->skipped)))
+        if (feed->in_window == 0 && (feed->removed || all_read))
             g_ptr_array_add(spent, &feed->queue.id);
     }
     for (guint i = 0; i < spent->len; i++)
@@ -183,19 +310,23 @@ static void forget_spent_feeds(struct supply *supply)
 bool supply_tend(struct supply *supply, struct db *db, struct window *window, size_t cells,
                  GError **error)
 {
-    bool more;
+    struct refill refill = {supply, db, window, .cells = cells};
 
     sweep(supply, window);
-    cells += window_lane_activity(supply->lane).jobs_claimed * supply->cells_per_job;
-    bool filled = fill(supply, db, window, cells, &more, error);
-    if (filled && !more) {
-        rewind_skipped(supply);
-        filled = fill(supply, db, window, cells, &more, error);
+    deal_if_due(supply, window);
+    if (supply->leasing) {
+        size_t jobs = MAX(LEASE_MIN_JOBS, 2 * (supply->issued + supply->issued_before));
+
+        refill.cells = MIN(cells, jobs * supply->cells_per_job);
     }
+    refill.cells += window_lane_activity(supply->lane).jobs_claimed * supply->cells_per_job;
+    bool filled = fill_lane(&refill, error);
+
     forget_spent_feeds(supply);
     /* No scheduler should wait for a lane that cannot be filled just now. */
-    bool stalled = !filled || (more && window_lane_activity(supply->lane).jobs_on_offer == 0);
-    window_offer(supply->lane, more && !stalled);
+    bool stalled =
+        !filled || (refill.more && window_lane_activity(supply->lane).jobs_on_offer == 0);
+    window_offer(supply->lane, refill.more && !stalled);
     supply->changed = stalled;
     return filled;
 }
