@@ -4,9 +4,8 @@
 #include "model/job.h"
 #include "proto/template.h"
 #include "tools/admin_file.h"
+#include "tools/admin_program.h"
 #include "tools/app_constants.h"
-
-#include <unistd.h>
 
 #define MAX_QUORUM 50
 #define MAX_RESULTS (JOB_MAX_COPIES / 2) /* the other copies are for retries */
@@ -165,15 +164,13 @@ static bool set_deadline(struct app *app, const struct input_template *template,
     return true;
 }
 
-static bool set_program(struct arena *arena, const char *path, const char *expected,
+static bool set_program(const struct cli *cli, const char *path, const char *expected,
                         const char **program_r, GError **error)
 {
-    *program_r = arena_own(arena, g_canonicalize_filename(path, NULL), g_free);
-    if (!g_file_test(*program_r, G_FILE_TEST_IS_REGULAR))
-        return fail(error, ERROR_INPUT, "there is no file %s; %s the path of a program", *program_r,
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail(error, ERROR_INPUT, "there is no file %s; %s the path of a program", path,
                     expected);
-    return access(*program_r, X_OK) == 0 ||
-           fail(error, ERROR_INPUT, "%s is not executable; use chmod +x", *program_r);
+    return admin_program_take(cli, path, program_r, error);
 }
 
 static int index_of(const char *name, const char *const *names, size_t count)
@@ -184,22 +181,21 @@ static int index_of(const char *name, const char *const *names, size_t count)
     return -1;
 }
 
-static bool set_validator(struct arena *arena, struct app *app, GError **error)
+static bool set_validator(const struct cli *cli, struct app *app, GError **error)
 {
     int index = index_of(given.validator, validator_names, G_N_ELEMENTS(validator_names));
 
     app->validator = index < 0 ? VALIDATOR_PROGRAM : (enum validator)index;
     app->validator_program = "";
-    return index >= 0 ||
-           set_program(arena, given.validator, "--validator takes present, bitwise or",
-                       &app->validator_program, error);
+    return index >= 0 || set_program(cli, given.validator, "--validator takes present, bitwise or",
+                                     &app->validator_program, error);
 }
 
-static bool set_assimilator(struct arena *arena, struct app *app, GError **error)
+static bool set_assimilator(const struct cli *cli, struct app *app, GError **error)
 {
     app->assimilator_program = "";
     return g_ascii_strcasecmp(given.assimilator, "none") == 0 ||
-           set_program(arena, given.assimilator, "--assimilator takes none or",
+           set_program(cli, given.assimilator, "--assimilator takes none or",
                        &app->assimilator_program, error);
 }
 
@@ -237,8 +233,8 @@ bool app_draft_apply(struct cli *cli, struct app_draft *draft, struct download_s
     return read_input_template(cli, draft, downloads, error) &&
            read_output_template(cli, draft, error) && set_counts(app, template, error) &&
            set_deadline(app, template, error) && (!given.title || set_title(app, error)) &&
-           (!given.validator || set_validator(cli->arena, app, error)) &&
-           (!given.assimilator || set_assimilator(cli->arena, app, error)) &&
+           (!given.validator || set_validator(cli, app, error)) &&
+           (!given.assimilator || set_assimilator(cli, app, error)) &&
            (!given.homogeneity || set_homogeneity(app, error)) &&
            (!app->adaptive || app->quorum > 1 ||
             fail(error, ERROR_INPUT,

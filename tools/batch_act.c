@@ -123,5 +123,5 @@ static bool run_priority(struct cli *cli, GError **error)
 COMMAND(batch_priority, .name = "batch priority", .arguments = "BATCH N", .min_args = 2,
         .max_args = 2, .summary = "Set a batch's priority among its submitter's batches",
         .details = "Higher goes first. It does not change the submitter's share.",
-        .examples = "tender batch priority spring 10\ntender batch priority backlog -- -5",
+        .examples = "tender batch priority spring 10\ntender batch priority backlog -5",
         .needs_db = true, .run = run_priority);

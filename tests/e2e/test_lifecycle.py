@@ -2,6 +2,7 @@
 
 import fcntl
 import gzip
+import os
 import signal
 import subprocess
 import tempfile
@@ -284,6 +285,7 @@ def test_results_may_lie_on_another_file_system(study):
     results = plain.project.dir / "results"
     aside = results.rename(results.with_name("aside"))
     with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
+        os.chmod(elsewhere, 0o777)
         results.symlink_to(elsewhere)
         plain.run(plain.host(), 40, outputs={"out": "42"})
         found = [plain.results(job) for job in jobs]
