@@ -17,6 +17,7 @@
 
 #define PAGE_JOBS 5000
 #define PARTIAL_NAME ".partial"
+#define OPEN_FILE "/proc/self/fd/%d"
 
 static gboolean remove_option;
 
@@ -34,40 +35,53 @@ struct fetch {
     int64_t jobs, absent_jobs, copied, unchanged, removed;
 };
 
+/* The services can write in results/ and this may run as root, so no link there is followed. */
 struct output {
-    const char *name; /* JOB/FILE */
+    int folder;
+    const char *file, *name; /* FILE, and JOB/FILE */
     const char *source, *target;
+    const char *opened; /* a path that stays with the source as it was when opened */
     struct stat status; /* of the source */
 };
 
-typedef LIST(struct output) Outputs;
 typedef bool job_visitor(struct fetch *fetch, struct arena *arena, const char *job, GError **error);
+typedef bool output_visitor(struct fetch *fetch, struct arena *arena, const struct output *output,
+                            GError **error);
 
-static bool list_outputs(const struct fetch *fetch, struct arena *arena, const char *job,
-                         Outputs *outputs_r, GError **error)
+/* Visits the regular files in the job's folder, if it has one, and counts them. */
+static bool each_output(struct fetch *fetch, struct arena *arena, const char *job,
+                        output_visitor *visit, int *count_r, GError **error)
 {
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GDir) listing =
-        g_dir_open(arena_printf(arena, "%s/%s", fetch->results, job), 0, &failure);
-    const char *file;
+    const char *path = arena_printf(arena, "%s/%s", fetch->results, job);
+    g_auto(Descriptor) folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct output output = {.folder = folder};
 
-    if (!listing)
-        return g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT) ||
-               fail(error, ERROR_SYSTEM, "%s", failure->message);
-    while ((file = g_dir_read_name(listing))) {
-        struct output output = {.name = arena_printf(arena, "%s/%s", job, file)};
+    *count_r = 0;
+    if (folder < 0)
+        return errno == ENOENT || fail_errno(error, "cannot read %s", path);
+    g_autoptr(GDir) listing = g_dir_open(arena_printf(arena, OPEN_FILE, folder), 0, error);
 
+    while (listing && (output.file = g_dir_read_name(listing))) {
+        g_auto(Descriptor) file = openat(folder, output.file, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+        output.name = arena_printf(arena, "%s/%s", job, output.file);
         output.source = arena_printf(arena, "%s/%s", fetch->results, output.name);
         output.target = arena_printf(arena, "%s/%s", fetch->folder, output.name);
-        if (lstat(output.source, &output.status) != 0)
+        output.opened = arena_printf(arena, OPEN_FILE, file);
+        if (file < 0 || fstat(file, &output.status) != 0)
             return fail_errno(error, "cannot read %s", output.source);
-        if (strpbrk(file, "\r\n"))
+        if (strpbrk(output.file, "\r\n"))
             return fail(error, ERROR_INPUT, "%s has a line break in its name; rename it",
                         output.source);
-        if (S_ISREG(output.status.st_mode))
-            *LIST_ADD(arena, *outputs_r) = output;
+        if (!S_ISREG(output.status.st_mode))
+            continue;
+        if (!visit(fetch, arena, &output, error)) {
+            g_prefix_error(error, "%s: ", output.name);
+            return false;
+        }
+        ++*count_r;
     }
-    return true;
+    return listing != NULL;
 }
 
 static bool same_contents(const struct output *output, struct digest *digest_r, bool *same_r,
@@ -75,7 +89,7 @@ static bool same_contents(const struct output *output, struct digest *digest_r, 
 {
     struct digest copy;
 
-    if (!filing_digest(output->source, digest_r, error) ||
+    if (!filing_digest(output->opened, digest_r, error) ||
         !filing_digest(output->target, &copy, error))
         return false;
     *same_r = g_str_equal(digest_r->sha256, copy.sha256);
@@ -106,7 +120,10 @@ static bool copy_output(struct fetch *fetch, struct arena *arena, const struct o
         return fail(error, ERROR_INPUT,
                     "%s exists with other contents; move it away, or choose another folder",
                     output->target);
-    if (!same && !filing_copy(output->source, partial, &digest, error))
+    g_autofree char *folder = g_path_get_dirname(output->target);
+
+    if (!same && (!filing_make_folder(folder, error) ||
+                  !filing_copy(output->opened, partial, &digest, error)))
         return false;
     if (!same && rename(partial, output->target) != 0)
         return fail_errno(error, "cannot write %s", output->target);
@@ -117,47 +134,45 @@ static bool copy_output(struct fetch *fetch, struct arena *arena, const struct o
 
 static bool copy_job(struct fetch *fetch, struct arena *arena, const char *job, GError **error)
 {
-    const char *folder = arena_printf(arena, "%s/%s", fetch->folder, job);
-    Outputs outputs = {0};
+    int outputs;
 
-    if (!list_outputs(fetch, arena, job, &outputs, error))
+    if (!each_output(fetch, arena, job, copy_output, &outputs, error))
         return false;
-    if (outputs.count == 0 && !g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+    if (outputs > 0 ||
+        g_file_test(arena_printf(arena, "%s/%s", fetch->folder, job), G_FILE_TEST_IS_DIR))
+        fetch->jobs++;
+    else
         fetch->absent_jobs++;
-        return true;
-    }
-    fetch->jobs++;
-    if (!filing_make_folder(folder, error))
+    return true;
+}
+
+static bool remove_output(struct fetch *fetch, G_GNUC_UNUSED struct arena *arena,
+                          const struct output *output, GError **error)
+{
+    const char *sum = g_tree_lookup(fetch->sums, output->name);
+    struct digest digest;
+    bool same;
+
+    if (!sum)
+        return true; /* its job ended after the copying */
+    if (!same_contents(output, &digest, &same, error))
         return false;
-    LIST_EACH (output, outputs)
-        if (!copy_output(fetch, arena, output, error))
-            return false;
+    if (!same || !g_str_equal(sum, digest.sha256))
+        return fail(error, ERROR_SYSTEM, "%s differs from its copy, and was not removed",
+                    output->source);
+    if (unlinkat(output->folder, output->file, 0) != 0)
+        return fail_errno(error, "cannot remove %s", output->source);
+    fetch->removed++;
     return true;
 }
 
 static bool remove_job(struct fetch *fetch, struct arena *arena, const char *job, GError **error)
 {
-    Outputs outputs = {0};
+    int outputs;
 
-    if (!list_outputs(fetch, arena, job, &outputs, error))
+    if (!each_output(fetch, arena, job, remove_output, &outputs, error))
         return false;
-    LIST_EACH (output, outputs) {
-        const char *sum = g_tree_lookup(fetch->sums, output->name);
-        struct digest digest;
-        bool same;
-
-        if (!sum)
-            continue; /* its job ended after the copying */
-        if (!same_contents(output, &digest, &same, error))
-            return false;
-        if (!same || !g_str_equal(sum, digest.sha256))
-            return fail(error, ERROR_SYSTEM, "%s differs from its copy, and was not removed",
-                        output->source);
-        if (unlink(output->source) != 0)
-            return fail_errno(error, "cannot remove %s", output->source);
-        fetch->removed++;
-    }
-    if (outputs.count > 0)
+    if (outputs > 0)
         rmdir(arena_printf(arena, "%s/%s", fetch->results, job)); /* if it is empty */
     return true;
 }
@@ -179,7 +194,7 @@ static bool each_done_job(struct fetch *fetch, const char *what, job_visitor *vi
             if (!db_jobs_done(cli->db, arena, page, &names, error))
                 return false;
             LIST_EACH (name, names) {
-                if (!visit(fetch, arena, *name, error))
+                if (text_is_name(*name) && !visit(fetch, arena, *name, error))
                     return false;
                 output_progress(what, ++visited, fetch->batch.row.done);
             }

@@ -88,13 +88,33 @@ static const char *resolve(const struct input_store *store, struct arena *arena,
     return NULL;
 }
 
+/* Stages the stored file, if there is one and it is ours. A link in its place is deleted. */
+static bool reuse_stored(const struct input_store *store, struct arena *arena, const char *name,
+                         const char *suffix)
+{
+    const char *stored = stored_path(store, arena, name, suffix);
+    const char *staged = staged_path(store, arena, name, suffix);
+    struct stat status;
+
+    if (link(stored, staged) != 0)
+        return false;
+    bool is_file = lstat(staged, &status) == 0 && S_ISREG(status.st_mode);
+
+    if (is_file && status.st_uid == geteuid())
+        return true;
+    unlink(staged);
+    if (!is_file)
+        unlink(stored);
+    return false;
+}
+
 static bool stage_plain(struct input_store *store, struct arena *arena, const char *source,
                         const struct job_input *input, GError **error)
 {
     const char *staged = staged_path(store, arena, input->name, "");
     struct digest copied;
 
-    if (link(stored_path(store, arena, input->name, ""), staged) == 0)
+    if (reuse_stored(store, arena, input->name, ""))
         return true;
     store->unsynced = true;
     if (!filing_copy(source, staged, &copied, error))
@@ -131,7 +151,7 @@ static bool stage_gzipped(struct input_store *store, struct job_input *input, GE
     const char *staged = staged_path(store, arena, input->name, ".gz");
     struct stat status;
 
-    if (link(stored_path(store, arena, input->name, ".gz"), staged) != 0) {
+    if (!reuse_stored(store, arena, input->name, ".gz")) {
         store->unsynced = true;
         if (!filing_gzip(staged_path(store, arena, input->name, ""), staged, error))
             return false;

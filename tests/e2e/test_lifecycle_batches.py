@@ -171,3 +171,25 @@ def test_work_flows_again_after_the_database_dies(study):
     plain.project.kill("mariadb", wait=True)
     plain.run(host)
     assert [plain.job(job) for job in jobs] == [(DONE, "C")] * 2
+
+
+def test_commands_follow_no_links_in_folders_that_services_write(study):
+    linked = study(inputs=True)
+    project = linked.project
+    private = project.write("private/out", "not for others")
+    planted = stored_input(project, "an input")
+    planted.parent.mkdir(exist_ok=True)
+    planted.symlink_to(private)
+    job, = linked.submit([{"name": "linked", "inputs": [project.write("input", "an input")]}])
+    assert planted.read_text() == "an input"
+
+    linked.run(linked.host())
+    folder, out = project.dir / "results" / job, project.scratch / "fetched"
+    aside = folder.rename(folder.with_name("aside"))
+    folder.symlink_to(private.parent)
+    assert "cannot read" in project.refused("batch", "fetch", linked.name, out, "--remove")
+    folder.unlink()
+    aside.rename(folder)
+    (folder / "link").symlink_to(private)
+    assert project.json("batch", "fetch", linked.name, out)["copied"] == 1
+    assert private.exists()
