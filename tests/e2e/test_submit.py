@@ -71,8 +71,8 @@ class Gate:
     def __init__(self, project, batch):
         self.project = project
         self.client = subprocess.Popen(
-            ["mariadb", "--no-defaults", "--socket=run/mariadb.sock", "--unbuffered", "-N",
-             "tender"], cwd=project.dir, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            [*project.client(), "--unbuffered", "-N"], cwd=project.dir,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.client.stdin.write(f"BEGIN; SELECT id FROM batch WHERE name = '{batch}' FOR UPDATE;\n")
         self.client.stdin.flush()
         assert self.client.stdout.readline()
