@@ -6,15 +6,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int magnitude(double value, double smallest, int doublings)
+static int magnitude(double value, double smallest, double doublings)
 {
     return (int)fmin(99, ceil(log2(fmax(1, value / smallest)) / doublings));
 }
 
 int job_size_class(struct job_size size)
 {
-    return magnitude(size.memory_bytes, 256 * MEGABYTE, 1) * 10000 +
-           magnitude(size.disk_bytes, 256 * MEGABYTE, 2) * 100 + magnitude(size.fpops, 1e11, 3);
+    return magnitude(size.memory_bytes, 256 * MEGABYTE, 0.25) * 10000 +
+           magnitude(size.disk_bytes, 256 * MEGABYTE, 1) * 100 + magnitude(size.fpops, 1e11, 3);
 }
 
 void job_inputs_append(GString *inputs, const struct job_input *input)

@@ -38,7 +38,7 @@ struct job_size {
     double fpops, memory_bytes, disk_bytes;
 };
 
-/* Jobs of one class differ by less than a factor of 2 in memory, 4 in disk and 8 in work. */
+/* Jobs of one class differ by less than a fifth in memory, a factor of 2 in disk and 8 in work. */
 int job_size_class(struct job_size size);
 
 /* Within one submitter and priority, a higher kind goes first. */

@@ -81,7 +81,7 @@ def test_jobs_that_fit_no_host_do_not_block_those_that_do(project, fleet):
     app = project.add_app()
     too_big = [{"name": f"huge{i}", "memory": "500G"} for i in range(2000)]
     just_too_big = [{"name": f"big{i}", "memory": "31G"} for i in range(700)]
-    project.submit(app, too_big + just_too_big + [{"name": "near", "memory": "20G"},
+    project.submit(app, too_big + just_too_big + [{"name": "near", "memory": "28G"},
                                                   {"name": "small"}])
     host = fleet[0]
     assert [task.job for task in host.contact(cpu=1).tasks] == ["small"]
