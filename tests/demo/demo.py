@@ -113,6 +113,7 @@ def main():
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         project.down()
+        shutil.rmtree(project.scratch)
         say("Stopped the client and the project.")
     project.check_health()
 
