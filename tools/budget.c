@@ -79,8 +79,9 @@ struct tally {
 /* The first few tasks show mostly the differences between their jobs. */
 static double known_gain(const struct budget *budget, struct budget_summary summary)
 {
-    return budget->settled || fabs(summary.gain) > CLEAR_ERRORS * summary.error ? summary.gain
-                                                                                : NAN;
+    bool clear = summary.samples > 1 && fabs(summary.gain) > CLEAR_ERRORS * summary.error;
+
+    return budget->settled || clear ? summary.gain : NAN;
 }
 
 static double in_force(const struct budget_client *client)

@@ -69,6 +69,11 @@ static void recall_versions(const struct visit *visit, struct request *request)
     }
 }
 
+static const char *refused_text(struct arena *arena, const struct candidate *candidate)
+{
+    return arena_printf(arena, "refused: %s", refusal_text(arena, &candidate->refusal));
+}
+
 static const char *verdict_of(struct arena *arena, const struct choice *choice,
                               const struct candidate *candidate)
 {
@@ -80,7 +85,7 @@ static const char *verdict_of(struct arena *arena, const struct choice *choice,
                                                     : "it is projected to be the fastest";
 
     if (candidate->refusal.stage != STAGE_NONE)
-        return arena_printf(arena, "refused: %s", refusal_text(arena, &candidate->refusal));
+        return refused_text(arena, candidate);
     if (candidate->superseded)
         return candidate->sent > 0 ? "chosen: a job was started with it"
                                    : "passed over: a newer version takes its place";
@@ -106,14 +111,20 @@ static json_t *describe_budget(struct visit *visit, struct candidate *candidate)
     return output_string(g_strchomp(text->str));
 }
 
+static json_t *describe_verdict(struct arena *arena, const struct candidate *candidate,
+                                const char *verdict)
+{
+    return json_pack("{s:o, s:b, s:i, s:o}", "version",
+                     output_string(version_label(arena, candidate->offer.version)), "usable",
+                     candidate->refusal.stage == STAGE_NONE, "tasks", candidate->sent, "verdict",
+                     output_string(verdict));
+}
+
 static json_t *describe_candidate(struct visit *visit, const struct choice *choice,
                                   struct candidate *candidate)
 {
     json_t *object =
-        json_pack("{s:o, s:b, s:i, s:o}", "version",
-                  output_string(version_label(visit->arena, candidate->offer.version)), "usable",
-                  candidate->refusal.stage == STAGE_NONE, "tasks", candidate->sent, "verdict",
-                  output_string(verdict_of(visit->arena, choice, candidate)));
+        describe_verdict(visit->arena, candidate, verdict_of(visit->arena, choice, candidate));
 
     if (!candidate_fits(candidate))
         return object;
@@ -153,7 +164,8 @@ static json_t *describe_other_gpus(struct visit *visit)
         struct candidate refused = {.offer.version = *version,
                                     .refusal = plan_class_no_such_gpu((*version)->plan_class)};
 
-        json_array_append_new(versions, describe_candidate(visit, &(struct choice){0}, &refused));
+        json_array_append_new(versions, describe_verdict(visit->arena, &refused,
+                                                         refused_text(visit->arena, &refused)));
     }
     return versions;
 }

@@ -43,6 +43,7 @@ static struct budget_summary summarise(const struct budget *budget, const struct
     summary.gain = expm1(gain.mean);
     summary.error = gain.error;
     summary.cores = evidence->levels[more].cores;
+    summary.samples = MIN(fewer->count, evidence->levels[more].count);
     return summary;
 }
 

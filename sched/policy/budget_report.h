@@ -15,7 +15,8 @@ struct budget_summary {
     /* The speed-up from a reserve, as a fraction: of the one in use over the best level below it,
      * or else of the next one up. NAN until both have been measured. */
     double gain, error;
-    int cores; /* with which that gain is had */
+    int cores;   /* with which that gain is had */
+    int samples; /* of the side that has fewer */
 };
 
 struct budget_summary budget_summarise(const struct budget *budget);

@@ -222,7 +222,7 @@ def test_explain_goes_by_the_value_that_the_host_holds_now(fleet):
 
 
 def test_no_gain_is_shown_for_the_difference_between_two_jobs(fleet):
-    host, seconds = fleet.host(), iter([600, 610, 680])
+    host, seconds = fleet.host(), iter([600, 610, 900])
     assert run(host, lambda _: (next(seconds), 180), 3)[-1] == 1
     assert fleet.row(host)["gain"] is None
 
