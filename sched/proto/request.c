@@ -169,19 +169,20 @@ static void workshop_free(void *data)
     g_free(workshop);
 }
 
+/* libxml2 must be started from the main thread, before any other uses it. */
+__attribute__((constructor)) static void start_libxml2(void)
+{
+    xmlInitParser();
+}
+
 static GPrivate workshops = G_PRIVATE_INIT(workshop_free);
 
 static struct workshop *workshop_get(void)
 {
-    static gsize started;
     struct workshop *workshop = g_private_get(&workshops);
 
     if (workshop)
         return workshop;
-    if (g_once_init_enter(&started)) {
-        xmlInitParser();
-        g_once_init_leave(&started, 1);
-    }
     workshop = g_malloc(sizeof *workshop);
     workshop->xml = g_string_new(NULL);
     workshop->context = xmlNewParserCtxt();

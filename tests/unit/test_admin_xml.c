@@ -55,6 +55,7 @@ static const struct {
     {CLASSES, CLASS("<min_batch>3</min_batch><max_batch>2</max_batch>") END, "line 4: *above*"},
     {CLASSES, CLASS("<docker>maybe</docker>") END, "line 4: <docker> takes 1 or 0*"},
     {CLASSES, CLASS("<os_regex>(</os_regex>") END, "line 4: *regular expression*"},
+    {CLASSES, CLASS("<os_regex>((a{99}[)]){99}){99,}</os_regex>") END, "line 4: *repeats*"},
     {CLASSES, CLASS("<os_regex>a & b</os_regex>") END, "line 4: *&amp;*"},
     {CLASSES, CLASS("<gpu_type>nvida</gpu_type>") END, "line 4: *did you mean nvidia?"},
     {CLASSES, CLASS("<ngpus>1</ngpus>\n<ngpus>2</ngpus>") END, "line 5: *on line 4*"},
