@@ -107,6 +107,10 @@ enum tender_error db_server_explain(MYSQL *mysql, GError **error)
 
     if (kind == ERROR_DB_DOWN)
         fail(error, kind, "the database cannot be reached: %s", mysql_error(mysql));
+    else if (strstr(mysql_error(mysql), "Maximum writeset size")) /* it has no code of its own */
+        fail(error, kind,
+             "this is more than the cluster takes at once (wsrep_max_ws_size), so none of it was "
+             "stored; give it in parts");
     else
         fail(error, kind, "database error %u: %s", mysql_errno(mysql), mysql_error(mysql));
     return kind;

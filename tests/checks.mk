@@ -10,6 +10,7 @@ SANITIZE := BUILD=$(BUILD)/sanitized HARDEN= \
 test: packages ## set up, build, and run every test
 	@$(MAKE) $(JOBS) test-programs unit fuzz-short
 	TENDER_BUILD=$(BUILD) $(PYTEST) tests/e2e
+	@$(MAKE) $(JOBS) test-mysql
 	@$(MAKE) $(JOBS) $(SANITIZE) sanitized
 
 test-programs: all $(TEST_PROGRAMS)

@@ -27,12 +27,12 @@ static int64_t lane_id(const struct lane_key *key)
 /* Containers differ in host name, and copies of a virtual machine in boot id. */
 static int64_t this_feeder(void)
 {
-    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *folder = g_file_read_link("/proc/self/cwd", NULL); /* not $PWD */
     g_autofree char *boot = NULL;
 
     g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL);
-    return hash_id(
-        hash_text(hash_text(hash_text(HASH_START, g_get_host_name()), boot ? boot : ""), folder));
+    return hash_id(hash_text(hash_text(hash_text(HASH_START, g_get_host_name()), boot ? boot : ""),
+                             folder ? folder : ""));
 }
 
 struct company *company_new(bool shared)

@@ -6,7 +6,8 @@
     make_shared_project   the same, for a module's own fixtures
     external_server  a database server for the whole run, to give Project as `server`
 
-With TENDER_MYSQL set to a prefix that has bin/mysqld, every project uses that server, by TLS.
+With TENDER_MYSQL set to a prefix that has bin/mysqld, every project uses that server, by TLS,
+except in the modules that test a project's own MariaDB.
 """
 
 import contextlib
@@ -19,6 +20,7 @@ from project import Project
 
 pytest_plugins = ["sending"]
 open_projects = []
+OWN_DATABASE_MODULES = ("test_project",)
 
 
 def pytest_configure(config):
@@ -34,7 +36,8 @@ def external_server():
 
 
 def project_maker(request, tmp_path_factory):
-    server = request.getfixturevalue("external_server") if MYSQL else None
+    external = MYSQL and request.module.__name__ not in OWN_DATABASE_MODULES
+    server = request.getfixturevalue("external_server") if external else None
     with contextlib.ExitStack() as stack:
         def make(up=True, **arguments):
             made = Project(tmp_path_factory.mktemp("project"), **{"server": server, **arguments})

@@ -2,7 +2,8 @@
 
 import copy
 
-SHARED = ("tender.conf", "plan_class_spec.xml", "html", "keys", "download", "upload", "results")
+SHARED = ("tender.conf", "plan_class_spec.xml", "html", "keys", "download", "upload", "results",
+          "archive")
 
 
 def node_of(project, name):
@@ -10,6 +11,7 @@ def node_of(project, name):
     node = copy.copy(project)
     node.dir = project.dir.with_name(name)
     node.dir.mkdir()
+    (project.dir / "archive").mkdir(exist_ok=True)
     node._log_checked = {}
     for shared in SHARED:
         (node.dir / shared).symlink_to(project.dir / shared)

@@ -13,6 +13,7 @@ from living import Study
 from nodes import node_of
 from project import Project, free_port, wait_until
 from sending import Stage
+from simhost import GB
 from test_budget import START, Fleet, feeder, run
 
 
@@ -110,6 +111,16 @@ def test_a_dead_nodes_jobs_return_to_the_head_of_the_queue(nodes, stage):
     assert len(hosts[0].tasks) < 1500
 
 
+@pytest.mark.slow
+def test_a_lane_still_rotates_while_another_node_is_busy_with_it(nodes, stage):
+    too_big = [{"name": f"big{i}", "memory": "31G"} for i in range(2500)]
+    nodes[1].submit(stage.app(), [*too_big, {"name": "near", "memory": "28G"}])
+    small, large = stage.host(memory=32.0 * GB), stage.host(cpus=200, memory=64.0 * GB)
+    small.url = nodes[0].url
+    task, = wait_until(lambda: take(nodes[1], large) and small.contact(cpu=1).tasks)
+    assert task.job == "near"
+
+
 def test_a_hosts_limits_hold_across_nodes(nodes, stage):
     stage.app(jobs=20)
     host = stage.host(cpus=64)
@@ -152,6 +163,7 @@ def test_a_budget_is_learnt_from_tasks_sent_by_one_node_and_reported_to_the_othe
     assert values[0] == START and values[-1] == 1
 
 
+@pytest.mark.slow
 def test_two_life_cycles_assimilate_each_job_once(nodes):
     project = nodes[1]
     program = project.write("assimilate", '#!/bin/sh\necho "$1" >> results/assimilated\n')
