@@ -123,9 +123,24 @@ void futex_wake(_Atomic uint32_t *futex)
     syscall(SYS_futex, futex, FUTEX_WAKE, G_MAXINT, NULL, NULL, 0);
 }
 
-uint32_t slot_checksum(const struct job_brief *brief, const char *text, size_t text_bytes)
+static uint32_t checksum(uint32_t before, const void *bytes, size_t length)
 {
-    uint64_t hash = hash_bytes(HASH_START, brief, offsetof(struct job_brief, barred));
+    uint64_t hash = hash_bytes(HASH_START ^ before, bytes, length);
 
-    return (uint32_t)(hash_bytes(hash, text, text_bytes) >> 32);
+    return (uint32_t)(hash ^ hash >> 32);
+}
+
+uint32_t lane_checksum(uint32_t serial, const struct lane_key *key)
+{
+    return checksum(serial, key, sizeof *key);
+}
+
+uint32_t brief_checksum(uint32_t of_lane, const struct job_brief *brief)
+{
+    return checksum(of_lane, brief, offsetof(struct job_brief, barred));
+}
+
+uint32_t slot_checksum(uint32_t of_brief, const char *text, size_t text_bytes)
+{
+    return checksum(of_brief, text, text_bytes);
 }

@@ -16,6 +16,9 @@
  * The database alone decides whether a job was issued, so a slot that is READY by mistake costs a
  * retry and nothing else.
  *
+ * Any byte may be damaged. A scheduler verifies the checksums of what it uses, so it never sends a
+ * wrong job, and the feeder compares the rest with its own records, so that no job stays hidden.
+ *
  * Each process holds an open-file-description lock on the byte numbered as its owner, and the
  * feeder on byte 0. The kernel drops the lock when the process dies. */
 #pragma once
@@ -31,6 +34,8 @@
 #define SEGMENT_CELLS 65536
 #define BLOCK_BYTES 124
 #define FEEDER_OWNER 0
+/* Stands as the owner of a TAKEN slot, so that a stray bit cannot make a READY one look taken. */
+#define TAKEN_MARK UINT32_C(0x2badc0de)
 
 enum slot_state {
     SLOT_FREE,
@@ -59,8 +64,9 @@ struct shared_lane {
     _Atomic uint32_t head;
     _Atomic uint32_t epoch;         /* moves after every change to the list; a futex */
     _Atomic int32_t claims_to_ring; /* the feeder sets it, and schedulers count it down */
-    _Atomic bool more;              /* the database holds jobs for it that are not here */
-    _Atomic bool passed_over;       /* set by schedulers, cleared by the feeder */
+    _Atomic uint32_t checksum;      /* of serial and key */
+    _Atomic uint8_t more;           /* the database holds jobs for it that are not here */
+    _Atomic uint8_t passed_over;    /* set by schedulers, cleared by the feeder */
     SHARED(key, struct lane_key);
     SHARED(smallest, struct job_size);
 };
@@ -71,7 +77,7 @@ struct segment {
     _Atomic uint32_t passes_begun, passes_done; /* of the feeder; the second is a futex */
     _Atomic uint32_t lanes_epoch;               /* moves after a lane opens or closes */
     _Atomic uint32_t last_owner;
-    _Atomic bool damaged; /* a scheduler found nonsense, and asks for a new segment */
+    _Atomic uint8_t damaged; /* a scheduler found nonsense, and asks for a new segment */
     struct shared_lane lanes[SEGMENT_LANES];
     struct shared_slot slots[SEGMENT_CELLS];
     struct shared_block blocks[SEGMENT_CELLS];
@@ -102,8 +108,10 @@ bool mapping_owner_lives(const struct mapping *mapping, uint32_t owner);
 bool futex_wait(_Atomic uint32_t *futex, uint32_t seen, int64_t until_us);
 void futex_wake(_Atomic uint32_t *futex);
 
-/* Over all that decides what a client is sent. */
-uint32_t slot_checksum(const struct job_brief *brief, const char *text, size_t text_bytes);
+/* Each builds on the one before, so a slot's covers all that decides what a client is sent. */
+uint32_t lane_checksum(uint32_t serial, const struct lane_key *key);
+uint32_t brief_checksum(uint32_t of_lane, const struct job_brief *brief);
+uint32_t slot_checksum(uint32_t of_brief, const char *text, size_t text_bytes);
 
 static inline uint64_t slot_word(uint64_t generation, uint32_t owner, enum slot_state state)
 {

@@ -7,11 +7,13 @@
 /* The most that one transaction waits for the feeder to refill lanes that it has emptied. */
 #define REFILL_PATIENCE_MICROSECONDS 200000
 #define OWNER_MASK ((UINT32_C(1) << 30) - 1)
+/* Odd. It scatters owners, so that a damaged word does not name a living one. */
+#define OWNER_STRIDE UINT32_C(0x1e3779b1)
 
 struct stock_lane {
     struct lane lane; /* first: this is what policy hands back */
     struct shared_lane *shared;
-    uint32_t serial;
+    uint32_t serial, checksum;
     /* While the lane's epoch is this one, nothing up to the slot `passed` is on offer. */
     uint32_t epoch, passed;
 };
@@ -85,9 +87,15 @@ static void map_again(struct stock *stock)
         bell_ring(stock->bell);
         return;
     }
-    stock->owner = ++stock->mapping->segment->last_owner & OWNER_MASK;
+    stock->owner = ++stock->mapping->segment->last_owner * OWNER_STRIDE & OWNER_MASK;
     if (stock->owner == FEEDER_OWNER || !mapping_lock_owner(stock->mapping, stock->owner))
         mapping_close(stock->mapping);
+}
+
+static void report_damage(struct stock *stock)
+{
+    stock->mapping->segment->damaged = true;
+    bell_ring(stock->bell);
 }
 
 static int oldest_first(const void *left, const void *right)
@@ -107,8 +115,13 @@ static void read_lanes(struct stock *stock, struct segment *segment)
         if (!lane.serial)
             continue;
         shared_load(&lane.lane.key, lane.shared->key, sizeof lane.lane.key);
-        if (lane.shared->serial == lane.serial)
+        lane.checksum = lane.shared->checksum;
+        if (lane.shared->serial != lane.serial)
+            continue;
+        if (lane.checksum == lane_checksum(lane.serial, &lane.lane.key))
             g_ptr_array_add(stock->lanes, g_memdup2(&lane, sizeof lane));
+        else
+            report_damage(stock);
     }
     g_ptr_array_sort(stock->lanes, oldest_first);
 }
@@ -138,12 +151,6 @@ const GPtrArray *stock_lanes(const struct stock *stock)
 int64_t stock_catalog_generation(const struct stock *stock)
 {
     return stock->mapping->segment ? stock->mapping->segment->catalog_generation : 0;
-}
-
-static void report_damage(struct stock *stock)
-{
-    stock->mapping->segment->damaged = true;
-    bell_ring(stock->bell);
 }
 
 static struct claim *find_claim(GArray *claims, int64_t task_id)
@@ -243,7 +250,7 @@ static bool claim_job(struct stock *stock, struct stock_lane *lane, const struct
     return false;
 }
 
-static bool read_text(struct segment *segment, const struct shared_slot *slot,
+static bool read_text(struct segment *segment, const struct shared_slot *slot, uint32_t of_lane,
                       const struct job_brief *job, struct arena *arena, struct job_text *text_r)
 {
     size_t length = slot->text_bytes;
@@ -259,13 +266,15 @@ static bool read_text(struct segment *segment, const struct shared_slot *slot,
     text_r->name = text;
     text_r->args = text + strlen(text) + 1;
     text_r->inputs = text_r->args + strlen(text_r->args) + 1;
-    return slot_checksum(job, text, length) == slot->checksum;
+    return slot_checksum(brief_checksum(of_lane, job), text, length) == slot->checksum;
 }
 
 static void end_claim(const struct claim *claim, bool gone)
 {
+    uint64_t generation = slot_generation(claim->slot->word);
+
     claim->slot->word =
-        slot_word(slot_generation(claim->slot->word), 0, gone ? SLOT_TAKEN : SLOT_READY);
+        gone ? slot_word(generation, TAKEN_MARK, SLOT_TAKEN) : slot_word(generation, 0, SLOT_READY);
     if (!gone)
         claim->lane->epoch++;
 }
@@ -279,7 +288,8 @@ static bool take(void *context, struct lane *lane, job_filter *filter, void *fil
                    &(struct search){filter, filter_context, job_r}))
         return false;
     const struct claim *claim = &g_array_index(stock->claims, struct claim, stock->claims->len - 1);
-    if (read_text(stock->mapping->segment, claim->slot, job_r, arena, text_r))
+    if (read_text(stock->mapping->segment, claim->slot, ((struct stock_lane *)lane)->checksum,
+                  job_r, arena, text_r))
         return true;
     if (!stock->look_only) {
         report_damage(stock);

@@ -6,18 +6,20 @@
 
 #include <math.h>
 
+#define INSPECTION_MICROSECONDS 500000
+
 G_STATIC_ASSERT(WINDOW_CELLS == SEGMENT_CELLS - 1 && WINDOW_LANES == SEGMENT_LANES);
 
 struct cell {
     uint32_t next_block; /* also links the free cells */
-    uint32_t next_slot, generation;
+    uint32_t next_slot, generation, brief_checksum;
     int64_t task_id;
     void *tag;
 };
 
 struct window_lane {
     struct shared_lane *shared;
-    uint32_t serial, head, tail;
+    uint32_t serial, checksum, head, tail;
     size_t cells;
     int32_t on_offer, claims_to_ring;
     size_t claims;
@@ -27,7 +29,8 @@ struct window_lane {
 struct window {
     char *path;
     struct mapping mapping;
-    bool published;
+    bool published, damaged;
+    int64_t inspected_us;
     uint32_t last_serial;
     uint32_t first_free, never_used; /* untouched cells cost no memory, so they are used last */
     size_t free_cells;
@@ -55,10 +58,65 @@ void window_free(struct window *window)
     g_free(window);
 }
 
-bool window_is_sound(const struct window *window)
+static bool word_is_sound(uint64_t word, const struct cell *cell)
 {
-    return !window->published || (mapping_is_current(&window->mapping, window->path) &&
-                                  !window->mapping.segment->damaged);
+    return word == slot_word(cell->generation, 0, SLOT_READY) ||
+           word == slot_word(cell->generation, TAKEN_MARK, SLOT_TAKEN) ||
+           word == slot_word(cell->generation, slot_owner(word), SLOT_CLAIMED);
+}
+
+static bool slot_is_sound(const struct window *window, const struct window_lane *lane,
+                          uint32_t index)
+{
+    struct shared_slot *slot = &window->mapping.segment->slots[index];
+    const struct cell *cell = &window->cells[index];
+    uint64_t word = slot->word;
+    struct job_brief brief;
+
+    /* Counted as a real claim is, so that the lane is swept even if damage made this one. */
+    if (slot_state(word) == SLOT_CLAIMED && lane->shared->claims_to_ring == lane->claims_to_ring)
+        lane->shared->claims_to_ring--;
+    shared_load(&brief, slot->brief, sizeof brief);
+    return word_is_sound(word, cell) && slot->next == cell->next_slot &&
+           slot->lane_serial == lane->serial &&
+           brief_checksum(lane->checksum, &brief) == cell->brief_checksum;
+}
+
+static bool lane_is_sound(const struct window *window, const struct window_lane *lane)
+{
+    struct shared_lane *shared = lane->shared;
+    struct lane_key key;
+    struct job_size least;
+
+    shared_load(&key, shared->key, sizeof key);
+    shared_load(&least, shared->smallest, sizeof least);
+    for (uint32_t index = lane->head; index; index = window->cells[index].next_slot)
+        if (!slot_is_sound(window, lane, index))
+            return false;
+    return shared->serial == lane->serial && shared->head == lane->head &&
+           shared->checksum == lane->checksum &&
+           lane_checksum(lane->serial, &key) == lane->checksum &&
+           (!lane->head || (least.fpops == lane->smallest.fpops &&
+                            least.memory_bytes == lane->smallest.memory_bytes &&
+                            least.disk_bytes == lane->smallest.disk_bytes));
+}
+
+void window_inspect(struct window *window)
+{
+    for (size_t i = 0; i < SEGMENT_LANES && !window->damaged; i++)
+        window->damaged = window->lanes[i].serial && !lane_is_sound(window, &window->lanes[i]);
+    window->inspected_us = g_get_monotonic_time();
+}
+
+bool window_is_sound(struct window *window)
+{
+    if (!window->published)
+        return true;
+    if (!mapping_is_current(&window->mapping, window->path))
+        return false;
+    if (g_get_monotonic_time() - window->inspected_us >= INSPECTION_MICROSECONDS)
+        window_inspect(window);
+    return !window->damaged && !window->mapping.segment->damaged;
 }
 
 void window_begin_pass(struct window *window)
@@ -99,6 +157,8 @@ struct window_lane *window_open_lane(struct window *window, const struct lane_ke
             continue;
         *lane = (struct window_lane){.shared = &segment->lanes[i], .serial = ++window->last_serial};
         shared_store(lane->shared->key, key, sizeof *key);
+        lane->shared->checksum = lane->checksum = lane_checksum(lane->serial, key);
+        lane->shared->head = 0;
         window_offer(lane, true);
         lane->shared->serial = lane->serial;
         segment->lanes_epoch++;
@@ -179,7 +239,8 @@ bool window_add(struct window *window, struct window_lane *lane, const struct jo
     slot->lane_serial = lane->serial;
     shared_store(slot->brief, brief, sizeof *brief);
     slot->text_bytes = (uint32_t)packed->len;
-    slot->checksum = slot_checksum(brief, packed->str, packed->len);
+    cell->brief_checksum = brief_checksum(lane->checksum, brief);
+    slot->checksum = slot_checksum(cell->brief_checksum, packed->str, packed->len);
     slot->word = slot_word(++cell->generation, 0, SLOT_READY);
     link_slot(window, lane, lane->tail, index);
     lane->tail = index;
@@ -203,15 +264,13 @@ static void free_blocks(struct window *window, struct window_lane *lane, uint32_
 static enum slot_state sweep_slot(struct window *window, uint32_t index,
                                   const struct window_sweep *sweep, uint32_t *living_owner)
 {
-    struct segment *segment = window->mapping.segment;
-    struct shared_slot *slot = &segment->slots[index];
+    struct shared_slot *slot = &window->mapping.segment->slots[index];
     const struct cell *cell = &window->cells[index];
     uint64_t freed = slot_word(cell->generation, 0, SLOT_FREE);
     uint64_t ready = slot_word(cell->generation, 0, SLOT_READY);
     uint64_t word = slot->word;
 
-    if (slot_generation(word) != cell->generation || slot->next != cell->next_slot)
-        segment->damaged = true;
+    window->damaged |= !word_is_sound(word, cell);
     if (slot_state(word) == SLOT_CLAIMED && slot_owner(word) != *living_owner) {
         if (mapping_owner_lives(&window->mapping, slot_owner(word)))
             *living_owner = slot_owner(word);
@@ -227,7 +286,7 @@ static enum slot_state sweep_slot(struct window *window, uint32_t index,
 
 void window_sweep(struct window *window, struct window_lane *lane, const struct window_sweep *sweep)
 {
-    uint32_t living_owner = FEEDER_OWNER;
+    uint32_t living_owner = G_MAXUINT32; /* nobody */
 
     lane->on_offer = 0;
     lane->claims = 0;

@@ -16,8 +16,12 @@ struct window *window_new(const char *path, GError **error);
 void window_free(struct window *window);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Window, window_free)
 
-/* False if the file was deleted, replaced or damaged: make a new window. */
-bool window_is_sound(const struct window *window);
+/* False if the file was deleted, replaced or damaged: make a new window. At most twice a second,
+ * it inspects the window first. */
+bool window_is_sound(struct window *window);
+
+/* Looks for damage that would hide a job from the schedulers, which they could not report. */
+void window_inspect(struct window *window);
 
 /* A pass begins before the feeder looks at the database, and ends when all it saw is on offer. */
 void window_begin_pass(struct window *window);

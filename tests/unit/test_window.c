@@ -1,5 +1,6 @@
 /* The window in shared memory, with the feeder's side and the schedulers' in one program. */
 #include "base/layout.h"
+#include "cache/segment.h"
 #include "cache/stock.h"
 #include "cache/window.h"
 
@@ -175,6 +176,94 @@ static void test_damaged_text_is_never_sent(struct rig *rig, const void *unused 
     g_assert_false(window_is_sound(rig->window));
 }
 
+#define DAMAGE_JOBS 3
+
+static void flip(int file, size_t offset, unsigned char bits)
+{
+    unsigned char byte;
+
+    g_assert_cmpint(pread(file, &byte, 1, (off_t)offset), ==, 1);
+    byte ^= bits;
+    g_assert_cmpint(pwrite(file, &byte, 1, (off_t)offset), ==, 1);
+}
+
+static bool fits_any_host(const struct job_brief *job, void *unused G_GNUC_UNUSED)
+{
+    return job->size.fpops == 0 && job->size.memory_bytes == 0 && job->size.disk_bytes == 0;
+}
+
+/* Returns how many jobs a scheduler can get. All must be right. */
+static int count_offered(const struct rig *rig)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Stock) stock = open_stock(rig, false);
+    struct job_source source = stock_source(stock);
+    struct job_brief job;
+    struct job_text text;
+    int count = 0;
+
+    for (guint i = 0; i < stock_lanes(stock)->len; i++) {
+        struct lane *lane = stock_lanes(stock)->pdata[i];
+        struct lane_key key = {.app_id = 7};
+
+        g_assert_cmpmem(&lane->key, sizeof key, &key, sizeof key);
+        while (fits_any_host(&(struct job_brief){.size = source.smallest(lane)}, NULL) &&
+               source.take(stock, lane, fits_any_host, NULL, arena, &job, &text)) {
+            g_autofree char *args = args_of(job.task_id);
+
+            g_assert_true(job.task_id >= 1 && job.task_id <= DAMAGE_JOBS && !job.batch_id);
+            g_assert_cmpstr(text.args, ==, args);
+            count++;
+        }
+    }
+    return count;
+}
+
+/* Returns whether the damage was noticed. If it was not, it must be harmless. */
+static bool try_damage(size_t offset, unsigned char bits)
+{
+    struct rig rig = {0};
+
+    rig_start(&rig, NULL);
+    for (int id = 1; id <= DAMAGE_JOBS; id++)
+        add(&rig, id);
+    sweep(&rig);
+    int file = open(rig.path, O_RDWR);
+    flip(file, offset, bits);
+    close(file);
+
+    window_inspect(rig.window);
+    if (window_is_sound(rig.window) && window_lane_activity(rig.lane).claimed)
+        sweep(&rig);
+    int offered = count_offered(&rig);
+    bool noticed = !window_is_sound(rig.window);
+    if (!noticed && offered != DAMAGE_JOBS)
+        g_error("bits %#x at byte %zu hide a job", bits, offset);
+    rig_stop(&rig, NULL);
+    return noticed;
+}
+
+static void test_no_damaged_byte_hides_or_changes_a_job(void)
+{
+    static const struct {
+        size_t offset, bytes;
+    } places[] = {
+        {0, offsetof(struct segment, lanes) + sizeof(struct shared_lane) + sizeof(uint32_t)},
+        {offsetof(struct segment, slots[2]), sizeof(struct shared_slot)},
+        {offsetof(struct segment, blocks[2]), 16},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        int noticed = 0;
+
+        for (size_t byte = 0; byte < places[i].bytes; byte++)
+            noticed += try_damage(places[i].offset + byte, (unsigned char)(1 + byte * 37 % 255));
+        g_assert_cmpint(noticed, >, 0);
+    }
+    for (unsigned char state_bits = 1; state_bits <= 3; state_bits++)
+        try_damage(offsetof(struct segment, slots[2].word), state_bits);
+}
+
 #define RACE_JOBS 40000
 #define RACE_THREADS 3
 
@@ -220,6 +309,7 @@ static void test_each_job_is_taken_once(struct rig *rig, const void *unused G_GN
         while (added < RACE_JOBS && added - (int64_t)rig->taken < 200)
             g_assert_true(add(rig, ++added));
         sweep(rig);
+        window_inspect(rig->window);
         g_assert_true(window_is_sound(rig->window));
         g_usleep(50);
     }
@@ -239,6 +329,7 @@ int main(int argc, char **argv)
     ADD(looking_claims_nothing);
     ADD(all_cells_come_back);
     ADD(damaged_text_is_never_sent);
+    g_test_add_func("/window/any_damage", test_no_damaged_byte_hides_or_changes_a_job);
     ADD(each_job_is_taken_once);
     return g_test_run();
 }
