@@ -20,6 +20,7 @@ struct change {
     struct settings settings;
     struct span plan_classes;
     bool restart[PART_SUPERVISOR];
+    bool migrate;
 };
 
 static bool read_files(const struct cli *cli, struct change *change, GError **error)
@@ -118,7 +119,8 @@ static bool reconfigure_parts(const struct cli *cli, const struct change *change
 static bool apply_while_up(struct cli *cli, struct change *change, GError **error)
 {
     if (!compare_with_running(cli, change, error) ||
-        !connect_database(cli, &change->settings, error) || !db_schema_check(cli->db, error) ||
+        !connect_database(cli, &change->settings, error) ||
+        !(change->migrate ? db_migrate(cli->db, error) : db_schema_check(cli->db, error)) ||
         !reconfigure_parts(cli, change, error) || !store(cli, change, error))
         return false;
     cli_announce(cli);
@@ -154,10 +156,8 @@ static bool start(struct cli *cli, const struct change *change, GError **error)
     return false;
 }
 
-bool apply_project(struct cli *cli, bool serve, GError **error)
+static bool apply(struct cli *cli, struct change change, bool serve, GError **error)
 {
-    struct change change = {0};
-
     if (!session_check_folder(cli, error) || !read_files(cli, &change, error) ||
         !make_folders(cli, error) || !session_arrive(cli, error))
         return false;
@@ -170,4 +170,18 @@ bool apply_project(struct cli *cli, bool serve, GError **error)
     /* A scheduler that outlived its supervisor means that the project should be up. */
     return serve || part_pid(cli->dir, PART_SCHEDULER) ? start(cli, &change, error)
                                                        : apply_while_down(cli, &change, error);
+}
+
+bool apply_project(struct cli *cli, bool serve, GError **error)
+{
+    return apply(cli, (struct change){0}, serve, error);
+}
+
+bool apply_restart(struct cli *cli, GError **error)
+{
+    struct change change = {.migrate = true};
+
+    for (enum part part = PART_FEEDER; part <= PART_SCHEDULER; part++)
+        change.restart[part] = true;
+    return apply(cli, change, true, error);
 }

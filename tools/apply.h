@@ -7,3 +7,6 @@
  * brings the database up to date, and tells the parts that run. With serve, starts the project if
  * it is down. Sets cli->db and cli->catalog. */
 bool apply_project(struct cli *cli, bool serve, GError **error);
+
+/* Brings the project up. If it is up, migrates it and starts each of Tender's services anew. */
+bool apply_restart(struct cli *cli, GError **error);

@@ -58,3 +58,17 @@ COMMAND(reload, .name = "reload", .summary = "Check and apply changed settings a
         .details = "Reads tender.conf, plan_class_spec.xml and html/index.html. If one is broken,\n"
                    "the project runs on as it was.",
         .examples = "tender -C myproject reload", .run = run_reload);
+
+static bool run_restart(struct cli *cli, GError **error)
+{
+    if (!apply_restart(cli, error))
+        return false;
+    output_line(cli, json_pack("{sb}", "up", true), "The services run the installed version.");
+    return true;
+}
+
+COMMAND(
+    restart, .name = "restart", .summary = "Switch to the installed version, dropping no request",
+    .details = "Applies new migrations and the settings, and starts the services anew, one at a\n"
+               "time. Requests wait meanwhile. nginx and MariaDB keep running.",
+    .examples = "tender -C myproject restart", .run = run_restart);

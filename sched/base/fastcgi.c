@@ -1,7 +1,11 @@
 #include "base/fastcgi.h"
 
+#include "base/crash_point.h"
 #include "base/service.h"
 
+#include <errno.h>
+#include <poll.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -12,19 +16,21 @@
 
 struct server {
     int listener;
+    atomic_int spare_threads; /* those without a connection */
     fastcgi_handler *handle;
     void *context;
-    GMutex lock;
+    GMutex accepting; /* held by the one thread that watches the listener */
+    GMutex lock;      /* for the rest */
     GCond idle;
     int handling;
     bool closed;
 };
 
 /* FCGX_OpenSocket exits on failure, and leaves a moment with no socket. */
-static int listen_at(const char *path, GError **error)
+int fastcgi_listen(const char *path, GError **error)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
     snprintf(address.sun_path, sizeof address.sun_path, "%s.new", path);
     unlink(address.sun_path);
@@ -36,6 +42,14 @@ static int listen_at(const char *path, GError **error)
     if (listener >= 0)
         close(listener);
     return -1;
+}
+
+static bool is_listener(int descriptor)
+{
+    int listens = 0;
+
+    getsockopt(descriptor, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof listens});
+    return listens;
 }
 
 static bool enter(struct server *server)
@@ -54,27 +68,85 @@ static void leave(struct server *server)
         g_cond_signal(&server->idle);
 }
 
-static void *serve_requests(void *data)
+static bool await_connection(const struct server *server, int timeout_ms)
 {
-    struct server *server = data;
-    FCGX_Request request;
+    return poll(&(struct pollfd){.fd = server->listener, .events = POLLIN}, 1, timeout_ms) > 0;
+}
 
-    FCGX_InitRequest(&request, server->listener, 0);
-    for (;;) {
-        int status = FCGX_Accept_r(&request);
+/* Returns a connection, having entered for it, or -1 once the server is closed. libfcgi's own
+ * accept would take connections that a stopping process then drops, and drops any that is silent
+ * for two seconds. */
+static int accept_connection(struct server *server)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->accepting);
 
-        if (status < 0) {
-            g_warning("cannot accept a request: %s", g_strerror(-status));
-            g_usleep(ACCEPT_RETRY_MICROSECONDS);
-        } else if (enter(server)) {
-            server->handle(&request, server->context);
-            FCGX_Finish_r(&request);
-            leave(server);
+    while (enter(server)) {
+        int connection = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+        int cause = errno;
+
+        if (connection >= 0)
+            return connection;
+        leave(server);
+        if (cause == EAGAIN) {
+            await_connection(server, -1);
         } else {
-            FCGX_Free(&request, 1);
-            return NULL;
+            g_warning("cannot accept a request: %s", g_strerror(cause));
+            g_usleep(ACCEPT_RETRY_MICROSECONDS);
         }
     }
+    return -1;
+}
+
+/* libfcgi would take what is left of a body for the start of the connection's next request. */
+static void skip_body(FCGX_Request *request)
+{
+    char unwanted[8192];
+
+    while (FCGX_GetStr(unwanted, sizeof unwanted, request->in) == sizeof unwanted)
+        continue;
+}
+
+static void serve_request(struct server *server, FCGX_Request *request)
+{
+    server->handle(request, server->context);
+    if (request->keepConnection)
+        skip_body(request);
+    /* Kept connections must not starve those that wait for a thread. */
+    if (server->spare_threads == 0 && await_connection(server, 0))
+        request->keepConnection = false;
+    FCGX_Finish_r(request);
+    crash_point("after-reply");
+}
+
+/* A kept connection may be closed with a request unread: nginx then sends that on another. */
+static void serve_connection(struct server *server, int connection)
+{
+    FCGX_Request request;
+
+    /* With no listener of its own, FCGX_Accept_r fails when the connection ends. */
+    FCGX_InitRequest(&request, -1, 0);
+    request.ipcFd = connection;
+    request.keepConnection = true;
+    if (FCGX_Accept_r(&request) == 0)
+        serve_request(server, &request);
+    leave(server);
+    while (request.ipcFd >= 0 && FCGX_Accept_r(&request) == 0 && enter(server)) {
+        serve_request(server, &request);
+        leave(server);
+    }
+    FCGX_Free(&request, true);
+}
+
+static void *serve_connections(void *data)
+{
+    struct server *server = data;
+
+    for (int connection; (connection = accept_connection(server)) >= 0;) {
+        server->spare_threads--;
+        serve_connection(server, connection);
+        server->spare_threads++;
+    }
+    return NULL;
 }
 
 bool fastcgi_serve(const char *socket_path, int threads, fastcgi_handler *handle, void *context,
@@ -85,13 +157,14 @@ bool fastcgi_serve(const char *socket_path, int threads, fastcgi_handler *handle
 
     if (FCGX_Init() != 0)
         return fail(error, ERROR_SYSTEM, "cannot start libfcgi");
+    server.spare_threads = threads;
     server.handle = handle;
     server.context = context;
-    server.listener = listen_at(socket_path, error);
+    server.listener = is_listener(STDIN_FILENO) ? STDIN_FILENO : fastcgi_listen(socket_path, error);
     if (server.listener < 0)
         return false;
     for (int i = 0; i < threads; i++)
-        g_thread_unref(service_thread("request", serve_requests, &server));
+        g_thread_unref(service_thread("request", serve_connections, &server));
     service_wait_for_stop();
 
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server.lock);

@@ -8,8 +8,14 @@
 
 typedef void fastcgi_handler(FCGX_Request *request, void *context);
 
+/* Returns a listening socket, or -1. */
+int fastcgi_listen(const char *path, GError **error);
+
 /* Calls handle for each request, from `threads` threads, until the service is told to stop.
- * Returns once no handler runs, and none will be called again. */
+ * Returns once no handler runs, and none will be called again.
+ *
+ * If standard input is a socket from fastcgi_listen, it is used in place of socket_path. Whoever
+ * keeps that open between two processes has requests wait for the second, and none is dropped. */
 bool fastcgi_serve(const char *socket_path, int threads, fastcgi_handler *handle, void *context,
                    GError **error);
 

@@ -69,6 +69,7 @@ static void start_if_due(struct supervisor *supervisor, enum part part)
         return;
     }
     g_warning("%s could not be started: %s", part_name(part), error->message);
+    part_close_socket(part);
     plan_restart(supervisor, child, false);
 }
 
@@ -90,6 +91,9 @@ static void bury_if_dead(struct supervisor *supervisor, enum part part)
     else
         g_warning("%s (pid %d) died: %s %d", part_name(part), child->pid,
                   end.si_code == CLD_EXITED ? "exit status" : "signal", end.si_status);
+    /* Its successor may fail too, and clients are better sent away than kept waiting. */
+    if (!clean)
+        part_close_socket(part);
     plan_restart(supervisor, child, clean);
 }
 
@@ -137,6 +141,7 @@ static void stop_children(struct supervisor *supervisor)
     for (int part = PART_SUPERVISOR - 1; part >= 0; part--) {
         if (!supervisor->children[part].wanted)
             continue;
+        part_close_socket((enum part)part);
         if (part_stop(supervisor->dir, (enum part)part))
             g_message("%s stopped", part_name((enum part)part));
         part_remove_pid_file(supervisor->dir, (enum part)part);

@@ -2,8 +2,10 @@
 
 #include "base/arena.h"
 #include "base/descriptor.h"
+#include "base/fastcgi.h"
 #include "base/layout.h"
 #include "base/patience.h"
+#include "base/service_user.h"
 #include "supervisor/paths.h"
 
 #include <fcntl.h>
@@ -168,6 +170,33 @@ static void become_part(void *data)
         _exit(EXIT_FAILURE);
 }
 
+static int sockets[PART_SUPERVISOR + 1]; /* 0 for none */
+
+/* Gives -1 for a part that takes no FastCGI requests. */
+static bool hold_socket(enum part part, int *socket_r, GError **error)
+{
+    const char *path = part == PART_SCHEDULER ? PATH_SCHEDULER_SOCKET
+                       : part == PART_UPLOAD  ? PATH_UPLOAD_SOCKET
+                                              : NULL;
+    struct service_user user;
+
+    *socket_r = sockets[part] ? sockets[part] : -1;
+    if (!path || sockets[part])
+        return true;
+    if ((*socket_r = fastcgi_listen(path, error)) < 0)
+        return false;
+    sockets[part] = *socket_r;
+    return !service_user_find(".", &user) || lchown(path, user.uid, user.gid) == 0 ||
+           fail_errno(error, "cannot hand over %s", path);
+}
+
+void part_close_socket(enum part part)
+{
+    if (sockets[part])
+        close(sockets[part]);
+    sockets[part] = 0;
+}
+
 pid_t part_start(const char *dir, enum part part, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -176,8 +205,11 @@ pid_t part_start(const char *dir, enum part part, GError **error)
     struct birth birth = {part, arena_printf(arena, "%s.new", path), path};
     g_auto(GStrv) line = command_line(arena, dir, part);
     GPid pid;
+    int listener;
 
     part_stop(dir, part);
+    if (!hold_socket(part, &listener, error))
+        return 0;
     g_auto(Descriptor) log = open(log_name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640);
     g_auto(Descriptor) pid_file = open(birth.draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 
@@ -185,10 +217,10 @@ pid_t part_start(const char *dir, enum part part, GError **error)
         fail_errno(error, "cannot write %s", log < 0 ? log_name : birth.draft);
         return 0;
     }
-    return g_spawn_async_with_pipes_and_fds(dir, (const char *const *)line, NULL,
-                                            G_SPAWN_DO_NOT_REAP_CHILD, become_part, &birth, -1, log,
-                                            log, &pid_file, &(int){PID_FILE_DESCRIPTOR}, 1, &pid,
-                                            NULL, NULL, NULL, error)
+    return g_spawn_async_with_pipes_and_fds(
+               dir, (const char *const *)line, NULL, G_SPAWN_DO_NOT_REAP_CHILD, become_part, &birth,
+               listener, log, log, &pid_file, &(int){PID_FILE_DESCRIPTOR}, 1, &pid, NULL, NULL,
+               NULL, error)
                ? pid
                : 0;
 }

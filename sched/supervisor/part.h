@@ -32,6 +32,10 @@ pid_t part_pid(const char *dir, enum part part);
  * Returns its pid, or 0 on failure. */
 pid_t part_start(const char *dir, enum part part, GError **error);
 
+/* A FastCGI part is given its socket by the process that starts it, which must work in dir. That
+ * process keeps the socket open, so requests wait for the part's successor, until it calls this. */
+void part_close_socket(enum part part);
+
 /* Returns whether the part ran. */
 bool part_signal(const char *dir, enum part part, int signal_number);
 

@@ -8,6 +8,7 @@
 #include "proto/address.h"
 #include "supervisor/part.h"
 
+#include <fastcgi.h>
 #include <fcntl.h>
 
 #define START_SECONDS 120
@@ -36,15 +37,31 @@ static GSocket *connect_to(GSocketAddress *address)
     return g_socket_connect(socket, address, NULL, NULL) ? g_steal_pointer(&socket) : NULL;
 }
 
-bool probe_socket(const char *dir, const char *name)
+static GSocket *connect_in(const char *dir, const char *name)
 {
     g_auto(Descriptor) folder = open(dir, O_PATH | O_CLOEXEC);
     g_autofree char *short_dir = probe_short_name(folder);
     g_autofree char *path = g_build_filename(short_dir, name, NULL);
     g_autoptr(GSocketAddress) address = g_unix_socket_address_new(path);
-    g_autoptr(GSocket) socket = connect_to(address);
+
+    return connect_to(address);
+}
+
+bool probe_socket(const char *dir, const char *name)
+{
+    g_autoptr(GSocket) socket = connect_in(dir, name);
 
     return socket != NULL;
+}
+
+/* The socket is open before its service runs. A record of no known type gets a short answer. */
+static bool fastcgi_answers(const char *dir, const char *name)
+{
+    g_autoptr(GSocket) socket = connect_in(dir, name);
+    char record[FCGI_HEADER_LEN] = {FCGI_VERSION_1, FCGI_UNKNOWN_TYPE};
+
+    return socket && g_socket_send(socket, record, sizeof record, NULL, NULL) > 0 &&
+           g_socket_receive(socket, record, sizeof record, NULL, NULL) > 0;
 }
 
 bool probe_ports_free(const struct settings *settings, GError **error)
@@ -92,9 +109,9 @@ static bool is_working(const char *dir, enum part part, const struct settings *s
     case PART_LIFECYCLE:
         return bell_ring(bell);
     case PART_UPLOAD:
-        return probe_socket(dir, PATH_UPLOAD_SOCKET);
+        return fastcgi_answers(dir, PATH_UPLOAD_SOCKET);
     case PART_SCHEDULER:
-        return probe_socket(dir, PATH_SCHEDULER_SOCKET);
+        return fastcgi_answers(dir, PATH_SCHEDULER_SOCKET);
     case PART_NGINX:
         return scheduler_answers(settings);
     case PART_SUPERVISOR:
