@@ -1,7 +1,9 @@
 #include "rpc/handler.h"
 
+#include "base/crash_point.h"
 #include "proto/reply.h"
 #include "proto/request.h"
+#include "upload/store.h"
 
 #define MIN_CLIENT_VERSION 70000
 #define BAD_REQUEST_DELAY_SECONDS 60
@@ -30,8 +32,22 @@ static struct reply *ask_to_retry(struct arena *arena, const char *cause)
     return reply;
 }
 
+/* A lost task is run afresh. Were the host told that half of the first run's output is here, it
+ * might take its new, shorter one for uploaded. */
+static void forget_partial_uploads(const struct visit *visit)
+{
+    LIST_EACH (assignment, visit->reply.assignments) {
+        const struct task *task = &assignment->task;
+        size_t outputs = assignment->offer->version->app->output.slots.count;
+
+        for (size_t i = 0; !assignment->queue_id && i < outputs; i++)
+            store_forget_part(visit->arena,
+                              task_output_name(visit->arena, task->id, task->nonce, i));
+    }
+}
+
 static const struct reply *serve(struct scheduler *scheduler, struct arena *arena, struct span body,
-                                 const struct catalog **catalog_r)
+                                 const char *address, const struct catalog **catalog_r)
 {
     g_autoptr(GError) error = NULL;
     struct call call = {.arena = arena, .request = request_parse(arena, body, &error)};
@@ -45,12 +61,24 @@ static const struct reply *serve(struct scheduler *scheduler, struct arena *aren
             arena_printf(arena, "This project needs BOINC 7.0 or later; this computer has %d.%d.",
                          version / 10000, version / 100 % 100));
 
+    const char *key = call.request->authenticator;
+    if (!guess_limit_allows(scheduler->guesses, address ? address : "", key,
+                            g_get_monotonic_time()))
+        return ask_to_retry(
+            arena,
+            "Too many wrong account keys come from your address; the limit is one a second.");
+
     committer_serve(scheduler->committer, &call);
     error = call.error;
     if (error)
         return ask_to_retry(arena, error_is(error, ERROR_DB_DOWN)
                                        ? "The project's database is down."
                                        : "The project's database could not store this request.");
+    forget_partial_uploads(call.visit);
+    if (call.visit->account.id)
+        guess_limit_note_right(scheduler->guesses, key);
+    else if (address && call.visit->catalog->settings.web.requests_per_second)
+        guess_limit_note_wrong(scheduler->guesses, address, g_get_monotonic_time());
     *catalog_r = call.visit->catalog;
     return &call.visit->reply;
 }
@@ -70,7 +98,8 @@ static const struct reply *read_and_serve(struct scheduler *scheduler, FCGX_Requ
     char *bytes = arena_own(arena, g_malloc((size_t)length + 1), g_free);
     int received = FCGX_GetStr(bytes, (int)length, http->in);
     bytes[received] = '\0';
-    return serve(scheduler, arena, (struct span){bytes, (size_t)received}, catalog_r);
+    return serve(scheduler, arena, (struct span){bytes, (size_t)received},
+                 FCGX_GetParam("REMOTE_ADDR", http->envp), catalog_r);
 }
 
 void handler_answer(FCGX_Request *http, void *context)
@@ -86,6 +115,7 @@ void handler_answer(FCGX_Request *http, void *context)
     scheduler->bytes_in_hand += weight;
     const struct reply *reply = read_and_serve(scheduler, http, arena, length, &catalog);
     reply_write(reply, catalog, xml);
+    crash_point("before-reply");
     fastcgi_answer(http, (struct span){xml->str, xml->len});
     scheduler->bytes_in_hand -= weight;
 }

@@ -3,11 +3,13 @@
 
 #include "base/fastcgi.h"
 #include "rpc/committer.h"
+#include "rpc/guess_limit.h"
 
 #include <stdatomic.h>
 
 struct scheduler {
     struct committer *committer;
+    struct guess_limit *guesses;
     int64_t max_request_bytes;
     _Atomic int64_t bytes_in_hand; /* of all the bodies being served */
 };

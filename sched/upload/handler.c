@@ -1,5 +1,6 @@
 #include "upload/handler.h"
 
+#include "base/crash_point.h"
 #include "base/service.h"
 #include "model/task.h"
 #include "proto/upload_token.h"
@@ -126,5 +127,6 @@ void upload_handle(FCGX_Request *request, void *secret)
     sender.earns_time = false;
     skip_rest(&sender);
     upload_write_answer(&answer, xml);
+    crash_point("before-upload-reply");
     fastcgi_answer(request, (struct span){xml->str, xml->len});
 }

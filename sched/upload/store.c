@@ -1,5 +1,6 @@
 #include "upload/store.h"
 
+#include "base/crash_point.h"
 #include "base/descriptor.h"
 #include "base/layout.h"
 #include "model/task.h"
@@ -96,18 +97,37 @@ bool store_held_bytes(struct arena *arena, const char *name, int64_t *bytes_r, G
     return true;
 }
 
+/* For a part that is open and locked. Its last writer may have renamed it before we had the lock.
+ */
+static bool still_named(const char *path, ino_t inode)
+{
+    struct stat named;
+
+    return stat(path, &named) == 0 && named.st_ino == inode;
+}
+
+void store_forget_part(struct arena *arena, const char *name)
+{
+    const char *path = paths_of(arena, name).part;
+    g_auto(Descriptor) file = open(path, O_RDWR | O_CLOEXEC);
+    struct stat opened;
+
+    if (file >= 0 && flock(file, LOCK_EX | LOCK_NB) == 0 && fstat(file, &opened) == 0 &&
+        still_named(path, opened.st_ino))
+        unlink(path);
+}
+
 /* Locks the open part, and cuts it to the request's offset. */
 static bool claim_part(struct transfer *transfer, GError **error)
 {
     const char *path = transfer->paths.part;
     int64_t offset = transfer->request->offset;
     bool locked = flock(transfer->file, LOCK_EX | LOCK_NB) == 0;
-    struct stat opened, named;
+    struct stat opened;
 
     if ((!locked && errno != EWOULDBLOCK) || fstat(transfer->file, &opened) != 0)
         return fail_errno(error, "cannot lock %s", path);
-    /* The last writer may have renamed the file between our opening and locking it. */
-    if (!locked || stat(path, &named) != 0 || named.st_ino != opened.st_ino)
+    if (!locked || !still_named(path, opened.st_ino))
         return fail(error, ERROR_INPUT, "another upload of this file is in progress");
     transfer->inode = opened.st_ino;
     if (offset > MIN(opened.st_size, transfer->part_bytes))
@@ -143,6 +163,7 @@ static bool copy_in(struct transfer *transfer, struct upload_source source, GErr
 
         if (!append(transfer, transfer->buffer, got, error))
             return false;
+        crash_point("during-upload");
         held += (int64_t)got;
         flowing = got == wanted;
     }
@@ -199,10 +220,12 @@ static bool publish(const struct transfer *transfer, GError **error)
 
     if (rename(paths->part, own) != 0)
         return fail_errno(error, "cannot rename %s", paths->part);
+    crash_point("before-upload-link");
     bool linked =
         append(transfer, &transfer->tail, transfer->tail_bytes, error) &&
         ((fsync(transfer->file) == 0 && (link(own, paths->whole) == 0 || errno == EEXIST)) ||
          fail_errno(error, "cannot store %s", paths->whole));
+    crash_point("after-upload-link");
     unlink(own);
     return linked && sync_folder(paths->folder, error);
 }

@@ -21,6 +21,9 @@ bool store_prepare(GError **error);
 /* The offset from which an upload can go on; or the whole size, if the file is durable. */
 bool store_held_bytes(struct arena *arena, const char *name, int64_t *bytes_r, GError **error);
 
+/* Removes what an unfinished upload has left, unless it is in progress. */
+void store_forget_part(struct arena *arena, const char *name);
+
 /* Returns true once the file is whole and durable, which it may have been already. After any
  * failure the client can try again. ERROR_SYSTEM means that the fault is on this side. */
 bool store_receive(struct arena *arena, const struct upload_request *request,
