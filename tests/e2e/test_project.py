@@ -162,9 +162,12 @@ def test_rate_limit_holds_back_the_scheduler_alone(restored):
 
 
 def test_clients_are_told_when_a_service_is_away(served):
-    """With the supervisor paused, so that they stay away."""
-    served.kill("supervisor", signal.SIGSTOP)
+    """With their settings hidden, so that they cannot start again."""
+    settings = served.dir / "run" / "tender.conf"
+    hidden = settings.rename(settings.with_suffix(".hidden"))
     try:
+        for part in ("scheduler", "upload"):
+            served.expect_deaths(part)
         dead = [served.kill("scheduler"), served.kill("upload")]
         wait_until(lambda: not any(map(is_alive, dead)))
         status, _, text = fetch(served, "/a/b/cgi", b"<scheduler_request/>")
@@ -172,7 +175,7 @@ def test_clients_are_told_when_a_service_is_away(served):
         assert re.search(r"<request_delay>[12]\d</request_delay>", text)
         assert "<status>1</status>" in fetch(served, "/a/b/file_upload_handler", b"x")[2]
     finally:
-        served.kill("supervisor", signal.SIGCONT)
+        hidden.rename(settings)
     served.up()
 
 
