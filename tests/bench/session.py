@@ -74,14 +74,18 @@ def work_folder(options):
 @contextlib.contextmanager
 def slow_syncs(options):
     """Puts a `mariadbd` first in PATH that runs the real one with slow_sync.so."""
-    with work_folder(options) as folder:
+    with tempfile.TemporaryDirectory(prefix="tender-bench-") as name:
+        folder = Path(name)
         if options.slow_sync:
+            folder.chmod(0o755)  # under root, MariaDB runs as the service user
+            library = shutil.copy(PROGRAMS / "slow_sync.so", folder)
             wrapper = folder / "mariadbd"
             wrapper.write_text("#!/bin/sh\nexec " + shlex.join([
                 "env", f"SLOW_SYNC_US={1000 * options.slow_sync:.0f}",
-                f"LD_PRELOAD={PROGRAMS / 'slow_sync.so'}", system_program("mariadbd")]) + ' "$@"\n')
+                f"LD_PRELOAD={library}", system_program("mariadbd")]) + ' "$@"\n')
             wrapper.chmod(0o755)
             (folder / "tally").touch()
+            (folder / "tally").chmod(0o666)
             os.environ.update(PATH=f"{folder}:{os.environ['PATH']}",
                               SLOW_SYNC_TALLY=str(folder / "tally"))
         yield
