@@ -5,6 +5,8 @@
 #include "db/sql.h"
 #include "db/task.h"
 
+#include <openssl/crypto.h>
+
 static struct visit *visit_of_host(const Visits *visits, int64_t host_id)
 {
     LIST_EACH (visit, *visits)
@@ -25,7 +27,7 @@ static struct credit read_credit(struct sql_rows *rows)
 
 static void read_account(struct sql_rows *rows, const Visits *visits)
 {
-    const char *authenticator = sql_span(rows).bytes;
+    struct span key = sql_span(rows);
     struct account account = {0};
 
     account.id = sql_int64(rows);
@@ -38,7 +40,8 @@ static void read_account(struct sql_rows *rows, const Visits *visits)
     LIST_EACH (each, *visits) {
         struct visit *visit = *each;
 
-        if (!g_str_equal(visit->request->authenticator, authenticator))
+        if (strlen(visit->request->authenticator) != key.length ||
+            CRYPTO_memcmp(visit->request->authenticator, key.bytes, key.length) != 0)
             continue;
         visit->account = account;
         visit->account.authenticator = visit->request->authenticator;
@@ -91,10 +94,10 @@ bool db_visits_load(struct db *db, const Visits *visits, bool lock, GError **err
     g_autoptr(SqlRows) credits = list_hosts(db, visits);
     sql_list(db,
              "SELECT authenticator, id, name, email_hash, cross_project_id, create_time, prefs, "
-             "credit, credit_average, credit_time FROM account WHERE authenticator IN ({,})");
+             "credit, credit_average, credit_time FROM account WHERE key_digest IN ({,})");
     g_autoptr(SqlRows) accounts = sql_rows(db);
     LIST_EACH (visit, *visits)
-        sql_item(db, "%s", (*visit)->request->authenticator);
+        sql_item(db, "UNHEX(SHA2(%s,256))", (*visit)->request->authenticator);
     if (!db_send(db, error))
         return false;
 

@@ -87,7 +87,9 @@ CREATE TABLE account (
     email VARBINARY(254) NOT NULL UNIQUE, -- in lower case
     email_hash BINARY(32) NOT NULL,
     name VARBINARY(254) NOT NULL,
-    authenticator VARBINARY(255) NOT NULL UNIQUE,
+    authenticator VARBINARY(255) NOT NULL,
+    -- Keys are looked up by this, so that the time a look-up takes says nothing about them.
+    key_digest BINARY(32) AS (UNHEX(SHA2(authenticator, 256))) STORED UNIQUE,
     cross_project_id BINARY(32) NOT NULL,
     create_time BIGINT NOT NULL,
     prefs VARBINARY(8000) NOT NULL DEFAULT '',

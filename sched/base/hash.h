@@ -18,6 +18,13 @@ static inline uint64_t hash_text(uint64_t hash, const char *text)
     return hash_bytes(hash, text, strlen(text) + 1);
 }
 
+static inline uint64_t hash_number(uint64_t hash, double number)
+{
+    unsigned char bytes[sizeof number];
+
+    return hash_bytes(hash, memcpy(bytes, &number, sizeof number), sizeof number);
+}
+
 /* As a number above 0 that fits a BIGINT. */
 static inline int64_t hash_id(uint64_t hash)
 {

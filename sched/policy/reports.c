@@ -102,7 +102,7 @@ static const struct report *within_reason(const struct visit *visit, const struc
 
 static void learn(struct visit *visit, const struct result *result)
 {
-    if (result->outcome != OUTCOME_SUCCESS && result->outcome != OUTCOME_ERROR)
+    if (!result->report || result->outcome == OUTCOME_ABORTED)
         return;
     struct host_version *record = visit_version(visit, result->task.version_id);
 

@@ -11,26 +11,21 @@
 static int64_t profile_hash(const struct visit *visit)
 {
     const struct host *host = &visit->request->host;
-    double figures[] = {
-        host->client_version,
-        host_usable_cpus(host),
-        host_usable_memory(host),
-        floor(log2(host_usable_disk(host) + 1)),
-        host->cpu_flops,
-        host_is_anonymous(host) ? (double)visit->request->versions.count : 0,
-        floor((double)(visit->now - visit->host.create_time) / (7 * DAY)),
-    };
-    uint64_t hash = hash_bytes(HASH_START, figures, sizeof figures);
+    uint64_t hash = hash_text(hash_text(HASH_START, host->cpid), host->domain_name);
 
-    hash = hash_text(hash_text(hash_text(hash, host->cpid), host->domain_name), host->os_version);
-    hash = hash_text(hash_text(hash, host->virtualbox_version), host->docker_version);
+    hash = hash_text(hash_text(hash, host->os_version), host->virtualbox_version);
+    hash = hash_number(hash_text(hash, host->docker_version), host->client_version);
+    hash = hash_number(hash_number(hash, host_usable_cpus(host)), host->cpu_flops);
+    hash = hash_number(hash, host_usable_memory(host));
+    hash = hash_number(hash, floor(log2(host_usable_disk(host) + 1)));
+    hash = hash_number(hash, floor((double)(visit->now - visit->host.create_time) / (7 * DAY)));
+    if (host_is_anonymous(host))
+        hash = hash_number(hash, (double)visit->request->versions.count);
     LIST_EACH (platform, host->platforms)
         hash = hash_text(hash, *platform);
     LIST_EACH (gpu, host->gpus) {
-        int counts[] = {gpu->count, gpu->nvidia.driver_version, gpu->nvidia.cuda_version,
-                        gpu->have_opencl};
-
-        hash = hash_text(hash_bytes(hash, counts, sizeof counts), gpu->model);
+        hash = hash_number(hash_number(hash_text(hash, gpu->model), gpu->count), gpu->have_opencl);
+        hash = hash_number(hash_number(hash, gpu->nvidia.driver_version), gpu->nvidia.cuda_version);
     }
     return hash_id(hash);
 }

@@ -12,10 +12,11 @@ COPIES_AT_ONCE = 100_000
 
 def copy_row(project, table, where, first, last, **values):
     """Copies a row for each `seq` from first to last, with these SQL values in place of its own."""
-    columns = [row[0] for row in project.sql(f"SHOW COLUMNS FROM {table}")]
+    columns = [row[0] for row in project.sql(f"SHOW COLUMNS FROM {table}")
+               if "GENERATED" not in row[5]]
     cells = ", ".join(values.get(column, f"`{column}`") for column in columns)
     for low in range(first, last + 1, COPIES_AT_ONCE):
-        project.sql(f"INSERT INTO {table} SELECT {cells} "
+        project.sql(f"INSERT INTO {table} (`{'`, `'.join(columns)}`) SELECT {cells} "
                     f"FROM (SELECT * FROM {table} WHERE {where} LIMIT 1) model, "
                     f"seq_{low}_to_{min(low + COPIES_AT_ONCE - 1, last)}")
 
