@@ -72,7 +72,8 @@ class Rig:
     def _add_apps(self):
         template = self.project.write("out.xml", output_template({"out": ""}))
         assimilator = self.hooks / "assimilate"
-        assimilator.write_text('#!/bin/sh\ntest -s "$2/out" && echo "$1" >> results/assimilated.log')
+        assimilator.write_text(
+            '#!/bin/sh\ntest -s "$2/out" && echo "$1" >> results/assimilated.log')
         assimilator.chmod(0o755)
         for app, quorum in APPS.items():
             self.project.add_app(app, "--output-template", template, "--quorum", quorum,
