@@ -8,7 +8,7 @@ SANITIZE := BUILD=$(BUILD)/sanitized HARDEN= \
     -fno-sanitize-recover=all'
 
 test: packages ## set up, build, and run every test
-	@$(MAKE) $(JOBS) test-programs unit fuzz-short
+	@$(MAKE) $(JOBS) test-programs unit fuzz-short races
 	TENDER_BUILD=$(BUILD) $(PYTEST) tests/e2e
 	@$(MAKE) $(JOBS) test-mysql
 	@$(MAKE) $(JOBS) $(SANITIZE) sanitized
