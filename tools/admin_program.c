@@ -27,7 +27,7 @@ bool admin_program_take(const struct cli *cli, const char *path, const char **pr
                      : whole;
     if (access(whole, X_OK) != 0)
         return fail(error, ERROR_INPUT, "%s is not executable; use chmod +x", whole);
-    return !service_user_find(cli->dir, &user) || user_can_run(user, cli->dir, *program_r) ||
+    return !service_user_find(&user) || user_can_run(user, cli->dir, *program_r) ||
            fail(error, ERROR_INPUT,
                 "the services run as the user " SERVICE_USER_NAME ", who may not run %s or enter a "
                 "folder above it; put it in %s or /usr/local/bin, with chmod a+rx",

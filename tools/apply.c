@@ -5,11 +5,13 @@
 #include "catalog/load.h"
 #include "db/migrate.h"
 #include "db/plan_class_spec.h"
+#include "model/batch.h"
 #include "proto/plan_class_spec.h"
 #include "proto/settings_file.h"
 #include "proto/settings_table.h"
 #include "supervisor/config.h"
 #include "supervisor/control.h"
+#include "supervisor/ownership.h"
 #include "supervisor/part.h"
 #include "supervisor/paths.h"
 #include "supervisor/probe.h"
@@ -45,7 +47,8 @@ static bool make_folders(const struct cli *cli, GError **error)
            cli_make_folder(cli, PATH_LOG, 0750, error) &&
            cli_make_folder(cli, PATH_UPLOAD, 0750, error) &&
            cli_make_folder(cli, PATH_RESULTS, 0750, error) &&
-           cli_make_folder(cli, PATH_DOWNLOAD, 0755, error);
+           cli_make_folder(cli, PATH_ARCHIVE, 0750, error) &&
+           cli_make_folder(cli, PATH_DOWNLOAD, 0755, error) && ownership_divide(cli->dir, error);
 }
 
 /* Keeps the running value of each setting that cannot change now, and marks the restarts. */

@@ -1,24 +1,25 @@
 #include "base/service_user.h"
 
-#include "base/layout.h"
-
 #include <errno.h>
 #include <glib.h>
 #include <grp.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-bool service_user_find(const char *dir, struct service_user *user_r)
+bool service_user_find(struct service_user *user_r)
 {
-    g_autofree char *path = g_build_filename(dir, PATH_UPLOAD, NULL);
-    struct stat status;
-
-    if (geteuid() != 0 || stat(path, &status) != 0)
+    if (geteuid() != 0)
         return false;
-    *user_r = (struct service_user){status.st_uid, status.st_gid};
-    return status.st_uid != 0;
+    const struct passwd *entry = getpwnam(SERVICE_USER_NAME);
+
+    if (!entry) {
+        g_warning("there is no user " SERVICE_USER_NAME "; `tender reload` makes it");
+        exit(EXIT_FAILURE);
+    }
+    *user_r = (struct service_user){entry->pw_uid, entry->pw_gid};
+    return true;
 }
 
 bool service_user_become(struct service_user user)
@@ -30,7 +31,7 @@ void service_user_assume(void)
 {
     struct service_user user;
 
-    if (!service_user_find(".", &user))
+    if (!service_user_find(&user))
         return;
     if (!service_user_become(user)) {
         g_warning("cannot become user %u: %s", user.uid, g_strerror(errno));

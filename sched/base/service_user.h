@@ -12,8 +12,9 @@ struct service_user {
     gid_t gid;
 };
 
-/* The owner of the project's upload/. Returns false if the services run as this process does. */
-bool service_user_find(const char *dir, struct service_user *user_r);
+/* Returns false unless this process is root's. If it is, and the user has gone, it exits rather
+ * than let a service run as root. */
+bool service_user_find(struct service_user *user_r);
 
 /* Gives up root for good. May be called between fork and exec. Sets errno on failure. */
 bool service_user_become(struct service_user user);

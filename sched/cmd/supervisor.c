@@ -171,7 +171,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     sigset_t signals;
 
-    service_start(argc, argv);
+    service_start_privileged(argc, argv);
     allow_more_open_files();
     signal(SIGCHLD, SIG_DFL); /* whoever ran `tender` may have had it ignored */
     sigemptyset(&signals);

@@ -6,7 +6,7 @@
 #include "proto/settings_file.h"
 #include "supervisor/paths.h"
 
-#include <unistd.h>
+#include <sys/stat.h>
 
 #define MOST_NGINX_WORKERS 8
 #define BURST_SECONDS 10
@@ -38,11 +38,16 @@ static char *fill(const char *template_path, const struct filling *fillings, GEr
     return g_regex_replace_eval(marks, text, -1, 0, 0, fill_mark, (void *)fillings, error);
 }
 
+/* For the service user's group to read, if there is one: the file takes the group of run/. */
 static bool save(const char *dir, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = g_build_filename(dir, name, NULL);
+    mode_t mask = umask(0);
+    bool saved =
+        g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0640, error);
 
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+    umask(mask);
+    return saved;
 }
 
 static bool save_filled(const char *dir, const char *name, const char *template_name,
@@ -94,7 +99,6 @@ static bool write_nginx_conf(struct arena *arena, const char *dir, const struct 
     int uploads = MAX(settings->upload.threads / 4, 2);
     const char *proxy = settings->web.proxy;
     const struct filling fillings[] = {
-        {"@USER@", geteuid() == 0 ? "user root;" : ""},
         {"@WORKERS@", arena_printf(arena, "%d", workers)},
         {"@KEPT@", arena_printf(arena, "%d", kept / workers)},
         {"@LISTEN@", listen_lines(arena, settings)},

@@ -3,6 +3,7 @@
 #include "base/descriptor.h"
 #include "base/layout.h"
 #include "base/patience.h"
+#include "supervisor/ownership.h"
 #include "supervisor/part.h"
 #include "supervisor/paths.h"
 #include "supervisor/probe.h"
@@ -17,7 +18,7 @@
 static int take_lock(const char *dir, const char *name, int how, GError **error)
 {
     g_autofree char *path = g_build_filename(dir, name, NULL);
-    g_auto(Descriptor) lock = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    g_auto(Descriptor) lock = ownership_open(path, O_RDONLY | O_CREAT);
 
     if (lock >= 0 && flock(lock, how) == 0)
         return g_steal_fd(&lock);
@@ -38,8 +39,9 @@ int control_guest_arrive(const char *dir, GError **error)
 bool control_is_serving(const char *dir)
 {
     g_autofree char *path = g_build_filename(dir, PATH_SERVING, NULL);
+    g_auto(Descriptor) mark = ownership_open(path, O_RDONLY);
 
-    return access(path, F_OK) == 0;
+    return mark >= 0;
 }
 
 bool control_is_up(const char *dir)

@@ -5,7 +5,8 @@
 #include "base/fastcgi.h"
 #include "base/layout.h"
 #include "base/patience.h"
-#include "base/service_user.h"
+#include "supervisor/confine.h"
+#include "supervisor/ownership.h"
 #include "supervisor/paths.h"
 
 #include <fcntl.h>
@@ -54,7 +55,7 @@ static int open_pid_file(const char *dir, enum part part)
 {
     g_autofree char *path = pid_path(dir, part);
 
-    return open(path, O_RDONLY | O_CLOEXEC);
+    return ownership_open(path, O_RDONLY);
 }
 
 /* The pid in the file while its lock is held, and otherwise 0. */
@@ -117,6 +118,8 @@ void part_remove_pid_file(const char *dir, enum part part)
     g_autofree char *path = pid_path(dir, part);
 
     unlink(path);
+    if (part == PART_MARIADB)
+        confine_remove_scratch(dir);
 }
 
 /* An ordinary user's PATH lacks /usr/sbin. */
@@ -127,19 +130,21 @@ static char *system_program(const char *name)
     return path ? path : g_build_filename("/usr/sbin", name, NULL);
 }
 
-static GStrv command_line(struct arena *arena, const char *dir, enum part part)
+/* MariaDB starts in db/ with its configuration as input, and the others in the project's folder. No
+ * path leads through the folders above those, from which the service user may be barred. */
+static GStrv command_line(struct arena *arena, const char *dir, enum part part, const char *scratch)
 {
     g_autoptr(GStrvBuilder) line = g_strv_builder_new();
     g_autofree char *program = NULL;
 
     if (part == PART_MARIADB) {
         g_strv_builder_add_many(line, program = system_program("mariadbd"),
-                                arena_printf(arena, "--defaults-file=%s/" PATH_MARIADB_CONF, dir),
-                                arena_printf(arena, "--datadir=%s/" PATH_DATABASE, dir),
-                                geteuid() == 0 ? "--user=root" : NULL, NULL);
+                                "--defaults-file=/dev/stdin", "--datadir=/proc/self/cwd",
+                                "--innodb-data-home-dir=/proc/self/cwd",
+                                arena_printf(arena, "--tmpdir=%s", scratch), NULL);
     } else if (part == PART_NGINX) {
         g_strv_builder_add_many(line, program = system_program("nginx"), "-p", "./", "-e", "stderr",
-                                "-c", arena_printf(arena, "%s/" PATH_NGINX_CONF, dir), NULL);
+                                "-c", PATH_NGINX_CONF, NULL);
     } else {
         program = layout_installed("bin", arena_printf(arena, "tender-%s", part_name(part)));
         g_strv_builder_add_many(line, program, dir, NULL);
@@ -149,24 +154,35 @@ static GStrv command_line(struct arena *arena, const char *dir, enum part part)
 
 struct birth {
     enum part part;
-    const char *draft, *final; /* the names of its pid file */
+    const char *draft, *final;  /* the names of its pid file */
+    const char *home, *scratch; /* its working folder, and that of its temporary files */
+    bool confined;
+    struct service_user user;
 };
+
+/* The part gets the file only for reading, so that it cannot have root signal another process. */
+static bool sign_pid_file(const struct birth *birth)
+{
+    g_auto(Descriptor) file = open(birth->draft, O_WRONLY | O_CLOEXEC);
+    char line[16];
+    int length = snprintf(line, sizeof line, "%d\n", getpid());
+
+    return write(file, line, (size_t)length) == length && rename(birth->draft, birth->final) == 0;
+}
 
 /* Runs in the child, so that no part is ever without its pid file, whatever befalls its parent. */
 static void become_part(void *data)
 {
     const struct birth *birth = data;
-    char line[16];
     sigset_t blocked;
-    int length = snprintf(line, sizeof line, "%d\n", getpid());
 
     sigemptyset(&blocked);
     /* A reload must not kill an nginx that is still starting. It unblocks this when it is ready. */
     if (birth->part == PART_NGINX)
         sigaddset(&blocked, SIGHUP);
     sigprocmask(SIG_SETMASK, &blocked, NULL);
-    if (setsid() < 0 || write(PID_FILE_DESCRIPTOR, line, (size_t)length) != length ||
-        rename(birth->draft, birth->final) != 0)
+    if (setsid() < 0 || !sign_pid_file(birth) ||
+        (birth->confined && !confine_child(birth->user, birth->part == PART_NGINX)))
         _exit(EXIT_FAILURE);
 }
 
@@ -186,7 +202,7 @@ static bool hold_socket(enum part part, int *socket_r, GError **error)
     if ((*socket_r = fastcgi_listen(path, error)) < 0)
         return false;
     sockets[part] = *socket_r;
-    return !service_user_find(".", &user) || lchown(path, user.uid, user.gid) == 0 ||
+    return !service_user_find(&user) || lchown(path, user.uid, user.gid) == 0 ||
            fail_errno(error, "cannot hand over %s", path);
 }
 
@@ -197,30 +213,47 @@ void part_close_socket(enum part part)
     sockets[part] = 0;
 }
 
+/* What MariaDB needs besides its pid file and log. The caller closes the configuration. */
+static bool prepare_mariadb(struct arena *arena, const char *dir, struct birth *birth,
+                            int *configuration_r, GError **error)
+{
+    const char *path = arena_printf(arena, "%s/" PATH_MARIADB_CONF, dir);
+
+    birth->home = arena_printf(arena, "%s/" PATH_DATABASE, dir);
+    birth->scratch = birth->confined ? confine_make_scratch(arena, dir, birth->user, error) : ".";
+    return birth->scratch && ((*configuration_r = ownership_open(path, O_RDONLY)) >= 0 ||
+                              fail_errno(error, "cannot read %s", path));
+}
+
 pid_t part_start(const char *dir, enum part part, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autofree char *path = pid_path(dir, part);
     g_autofree char *log_name = log_path(dir, part);
-    struct birth birth = {part, arena_printf(arena, "%s.new", path), path};
-    g_auto(GStrv) line = command_line(arena, dir, part);
+    struct birth birth = {
+        .part = part, .draft = arena_printf(arena, "%s.new", path), .final = path, .home = dir};
+    g_auto(Descriptor) configuration = -1;
     GPid pid;
     int listener;
 
     part_stop(dir, part);
-    if (!hold_socket(part, &listener, error))
+    birth.confined = (part == PART_MARIADB || part == PART_NGINX) && service_user_find(&birth.user);
+    if (!hold_socket(part, &listener, error) ||
+        (part == PART_MARIADB && !prepare_mariadb(arena, dir, &birth, &configuration, error)))
         return 0;
+    unlink(birth.draft);
+    g_auto(GStrv) line = command_line(arena, dir, part, birth.scratch);
     g_auto(Descriptor) log = open(log_name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640);
-    g_auto(Descriptor) pid_file = open(birth.draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+    g_auto(Descriptor) pid_file = ownership_open(birth.draft, O_RDONLY | O_CREAT | O_EXCL);
 
     if (log < 0 || pid_file < 0 || flock(pid_file, LOCK_EX) != 0) {
         fail_errno(error, "cannot write %s", log < 0 ? log_name : birth.draft);
         return 0;
     }
     return g_spawn_async_with_pipes_and_fds(
-               dir, (const char *const *)line, NULL, G_SPAWN_DO_NOT_REAP_CHILD, become_part, &birth,
-               listener, log, log, &pid_file, &(int){PID_FILE_DESCRIPTOR}, 1, &pid, NULL, NULL,
-               NULL, error)
+               birth.home, (const char *const *)line, NULL, G_SPAWN_DO_NOT_REAP_CHILD, become_part,
+               &birth, MAX(configuration, listener), log, log, &pid_file,
+               &(int){PID_FILE_DESCRIPTOR}, 1, &pid, NULL, NULL, NULL, error)
                ? pid
                : 0;
 }

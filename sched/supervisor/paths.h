@@ -1,6 +1,7 @@
 /* The places in a project's folder that only starting and stopping it need. */
 #pragma once
 
+#define PATH_ACCESS_LOG "log/access.log"
 #define PATH_DATABASE "db"
 #define PATH_HTML "html"
 #define PATH_KEYS "keys"

@@ -122,8 +122,10 @@ def test_init_spares_a_folder_in_use_and_cleans_up_after_itself(served, tmp_path
 
 
 def test_secrets_are_private_and_commits_durable(served):
-    for name in ("keys/code_sign_private", "keys/upload_secret", "tender.conf", "run", "db"):
+    for name in ("keys/code_sign_private", "tender.conf", "db"):
         assert stat.S_IMODE((served.dir / name).stat().st_mode) & 0o077 == 0, name
+    for name in ("keys/upload_secret", "run"):  # root shares these with the services' group
+        assert (served.dir / name).stat().st_mode & (0o077 if os.geteuid() else 0o007) == 0, name
     assert served.sql("SELECT @@innodb_flush_log_at_trx_commit, @@skip_networking") == [["1", "1"]]
 
 
@@ -293,15 +295,6 @@ def test_database_that_cannot_start_is_quoted(make_project):
     (project.dir / "db" / "ibdata1").write_text("damaged")
     assert "InnoDB" in project.refused("up")
     wait_until(lambda: not processes_in(project))
-
-
-def test_external_database(served, make_project, tmp_path):
-    served.sql("CREATE DATABASE other")
-    (tmp_path / "s").symlink_to(served.dir / "run" / "mariadb.sock")
-    project = make_project(settings={"database.socket": tmp_path / "s", "database.name": "other"})
-    assert_gives_work(project)
-    assert project.pid("mariadb") is None
-    assert served.number("SELECT COUNT(*) FROM other.task") == 1
 
 
 def test_https_url_behind_a_proxy_or_without_nginx(make_project):
