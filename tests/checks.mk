@@ -3,13 +3,15 @@
 .PHONY: test test-programs unit sanitized lint lint-c lint-scripts format
 
 PYTEST := /usr/bin/python3 -m pytest -q -p no:cacheprovider
+# Much of the time goes in waiting for real clients and servers, so three files run at once.
+AT_ONCE := -n 3 --dist loadfile
 SANITIZE := BUILD=$(BUILD)/sanitized HARDEN= \
     CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow \
     -fno-sanitize-recover=all'
 
 test: packages ## set up, build, and run every test
 	@$(MAKE) $(JOBS) test-programs unit fuzz-short races
-	TENDER_BUILD=$(BUILD) $(PYTEST) tests/e2e
+	TENDER_BUILD=$(BUILD) $(PYTEST) $(AT_ONCE) tests/e2e
 	@$(MAKE) $(JOBS) test-mysql
 	@$(MAKE) $(JOBS) $(SANITIZE) sanitized
 
@@ -21,7 +23,7 @@ unit: $(UNITS) ## run the unit tests alone
 	    echo "$$unit: $$(grep -c '^ok' $$unit.log) passed"; done
 
 sanitized: test-programs unit
-	TENDER_BUILD=$(BUILD) $(PYTEST) -m 'not slow' tests/e2e
+	TENDER_BUILD=$(BUILD) $(PYTEST) $(AT_ONCE) -m 'not slow' tests/e2e
 
 TEST_C  := $(wildcard tests/*/*.c)
 HEADERS := $(wildcard sched/*/*.h db/*.h tools/*.h tests/*/*.h)

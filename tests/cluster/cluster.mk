@@ -10,7 +10,7 @@ test-mysql: test-programs ## run end-to-end tests on MySQL; MYSQL_TESTS=tests/e2
 	@[ -x $(MYSQL_PREFIX)/bin/mysqld ] || ! command -v micromamba > /dev/null || \
 	    micromamba create -y -q -p $(MYSQL_PREFIX) -c conda-forge 'mysql-server>=8.4'
 	@if [ -x $(MYSQL_PREFIX)/bin/mysqld ]; then \
-	    TENDER_MYSQL=$(MYSQL_PREFIX) TENDER_BUILD=$(BUILD) $(PYTEST) $(MYSQL_TESTS); \
+	    TENDER_MYSQL=$(MYSQL_PREFIX) TENDER_BUILD=$(BUILD) $(PYTEST) $(AT_ONCE) $(MYSQL_TESTS); \
 	else \
 	    echo "The tests on MySQL are not run: install micromamba, which fetches the server."; \
 	    [ "$$CI" != true ]; \
