@@ -37,12 +37,22 @@ static int compare_claims(const void *left, const void *right)
     return order ? order : compare_leading_int64(&a->task_id, &b->task_id);
 }
 
-/* A job that has a copy 0 in its queue has no other copy there, so no row lies between these two.
- */
+/* Whether they are copy 0 of two neighbouring jobs. */
 static bool adjoins(const struct claim *claim, const struct claim *next)
 {
     return next->queue_id == claim->queue_id && task_copy(claim->task_id) == 0 &&
            next->task_id == claim->task_id + JOB_MAX_COPIES;
+}
+
+/* A job that starts over puts a later copy in the same queue. A range must not match it, or it
+ * would make up the count for a stale claim on that job's copy 0. */
+static void list_run(struct db *db, const struct claim *first, const struct claim *last)
+{
+    if (first == last)
+        sql_item(db, "queue_id=%ld AND task_id=%ld", first->queue_id, first->task_id);
+    else
+        sql_item(db, "queue_id=%ld AND task_id BETWEEN %ld AND %ld AND MOD(task_id,%d)=0",
+                 first->queue_id, first->task_id, last->task_id, JOB_MAX_COPIES);
 }
 
 /* Completes the statement that was just listed with the claimed rows of `ready`. They mostly come
@@ -61,8 +71,7 @@ static size_t list_claims(struct db *db, const Visits *visits)
     for (guint first = 0, last = 0; first < array->len; first = ++last) {
         while (last + 1 < array->len && adjoins(&claims[last], &claims[last + 1]))
             last++;
-        sql_item(db, "queue_id=%ld AND task_id BETWEEN %ld AND %ld", claims[first].queue_id,
-                 claims[first].task_id, claims[last].task_id);
+        list_run(db, &claims[first], &claims[last]);
     }
     return array->len;
 }
