@@ -147,7 +147,7 @@ static void on_close(void *context, G_GNUC_UNUSED const xmlChar *name,
         refuse_long_text(reader, level.field);
 }
 
-/* After a fatal error libxml2 makes no more calls, but it would read on; so it is stopped. */
+/* After a fatal error libxml2 would read on, and still pass on some text; so it is stopped. */
 static void on_error(void *context, xmlError *problem)
 {
     struct reader *reader = reader_of(context);
