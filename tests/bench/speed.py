@@ -61,7 +61,8 @@ def main():
     with slow_syncs(options), ceiling_trial(options) as ceiling:
         rows = [row for name in options.cases for row in measure(name, ceiling, options)]
     say("Done")
-    recorded = "\nWith no peer given, upstream's recorded shares of the ceiling stand in for it."
+    recorded = ("\nWith no peer given, upstream's recorded shares of the ceiling stand in for it, "
+                "and p99 is not judged.")
     report(options, rows, COLUMNS, NOTE + ("" if options.peer or options.slow_sync else recorded))
 
 
