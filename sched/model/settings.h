@@ -12,7 +12,6 @@ struct settings {
     struct {
         const char *name;
         const char *url; /* ends in a slash */
-        bool signup_open;
     } project;
     struct {
         bool own_nginx;

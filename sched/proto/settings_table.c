@@ -16,7 +16,6 @@ const struct setting setting_table[] = {
     ROW(project, url, url, URL, "",
         "The address that clients attach to. Attached clients keep the old one if it changes.",
         .effect = EFFECT_DOWN_UP),
-    ROW(project, signup_open, signup_open, FLAG, "yes", "Whether anyone may make an account."),
 
     ROW(web, own_nginx, own_nginx, FLAG, "yes", "Whether the project runs an nginx of its own.",
         .effect = EFFECT_DOWN_UP),
