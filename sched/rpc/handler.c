@@ -5,6 +5,8 @@
 #include "proto/request.h"
 #include "upload/store.h"
 
+/* Odd text can take ten times its size to parse, so bodies above this are parsed one at a time. */
+#define LARGE_BODY_BYTES (128 << 10)
 #define MIN_CLIENT_VERSION 70000
 #define BAD_REQUEST_DELAY_SECONDS 60
 #define OLD_CLIENT_DELAY_SECONDS DAY
@@ -46,11 +48,20 @@ static void forget_partial_uploads(const struct visit *visit)
     }
 }
 
+static struct request *parse(struct scheduler *scheduler, struct arena *arena, struct span body,
+                             GError **error)
+{
+    g_autoptr(GMutexLocker) turn =
+        body.length > LARGE_BODY_BYTES ? g_mutex_locker_new(&scheduler->large_body) : NULL;
+
+    return request_parse(arena, body, error);
+}
+
 static const struct reply *serve(struct scheduler *scheduler, struct arena *arena, struct span body,
                                  const char *address, const struct catalog **catalog_r)
 {
     g_autoptr(GError) error = NULL;
-    struct call call = {.arena = arena, .request = request_parse(arena, body, &error)};
+    struct call call = {.arena = arena, .request = parse(scheduler, arena, body, &error)};
 
     if (!call.request)
         return say_only(arena, BAD_REQUEST_DELAY_SECONDS, arena_text(arena, error->message));

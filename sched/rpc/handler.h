@@ -11,6 +11,7 @@ struct scheduler {
     struct committer *committer;
     struct guess_limit *guesses;
     int64_t max_request_bytes;
+    GMutex large_body;             /* held while one is parsed */
     _Atomic int64_t bytes_in_hand; /* of all the bodies being served */
 };
 

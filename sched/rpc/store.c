@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* A real one is a few KB. A larger one is not kept, as it could fail its whole round. */
+#define MAX_PROFILE_BYTES (1 << 20)
+
 /* Covers what decides which jobs a host gets, roughly where that drifts, and changes once a week
  * (each host on a day of its own) to catch the rest. */
 static int64_t profile_hash(const struct visit *visit)
@@ -40,7 +43,8 @@ void visits_store(struct db *db, const Visits *visits)
             g_autoptr(GString) profile = g_string_new(NULL);
 
             request_write_profile(visit->request, profile);
-            db_host_store_profile(db, visit, (struct span){profile->str, profile->len});
+            if (profile->len <= MAX_PROFILE_BYTES)
+                db_host_store_profile(db, visit, (struct span){profile->str, profile->len});
             visit->host.profile_hash = hash;
         }
     }

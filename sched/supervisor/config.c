@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #define MOST_NGINX_WORKERS 8
+#define LARGE_REQUESTS_AT_ONCE "4" /* from one address */
 #define BURST_SECONDS 10
 #define UPLOAD_HEADER_BYTES 65536
 
@@ -106,6 +107,8 @@ static bool write_nginx_conf(struct arena *arena, const char *dir, const struct 
         {"@PATH@", address_url_path(settings->project.url)},
         {"@RATE@", arena_printf(arena, "%d", MAX(rate, 1))},
         {"@UPLOAD_LIMIT@", rate ? arena_printf(arena, "limit_conn uploaders %d;", uploads) : ""},
+        {"@LARGE_AT_ONCE@", LARGE_REQUESTS_AT_ONCE},
+        {"@LARGE_LIMIT@", rate ? "limit_conn large_senders " LARGE_REQUESTS_AT_ONCE ";" : ""},
         {"@REQUEST_LIMIT@", rate ? arena_printf(arena, "limit_req zone=addresses burst=%d nodelay;",
                                                 rate * BURST_SECONDS)
                                  : ""},

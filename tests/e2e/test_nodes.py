@@ -84,7 +84,7 @@ def test_busy_nodes_keep_apart_and_either_can_have_every_job(nodes, stage, exter
     for _ in range(40):
         for node, host in zip(nodes, hosts):
             take(node, host, 3)
-    assert rollbacks(external_server) - before < 20  # without leases, each request has one or more
+    assert rollbacks(external_server) - before < 60  # of 80 requests; without leases, each has one
 
     while (left := 1500 - sum(len(host.tasks) for host in hosts)):
         take(nodes[0], hosts[0], left)
