@@ -75,6 +75,16 @@ static struct sql_rows *list_hosts(struct db *db, const Visits *visits)
     return rows;
 }
 
+static void list_key(struct db *db, const char *key)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    char digest[32];
+
+    g_checksum_update(checksum, (const guchar *)key, -1);
+    g_checksum_get_digest(checksum, (guint8 *)digest, &(gsize){sizeof digest});
+    sql_item(db, "%.*s", (int)sizeof digest, digest);
+}
+
 #define SELECT_HOSTS                                                                               \
     "SELECT id, account_id, create_time, rpc_seqno, contact_time, work_request_time, check_time, " \
     "profile_hash, has_mail FROM host FORCE INDEX (PRIMARY) WHERE id IN ({,})"
@@ -97,7 +107,7 @@ bool db_visits_load(struct db *db, const Visits *visits, bool lock, GError **err
              "credit, credit_average, credit_time FROM account WHERE key_digest IN ({,})");
     g_autoptr(SqlRows) accounts = sql_rows(db);
     LIST_EACH (visit, *visits)
-        sql_item(db, "UNHEX(SHA2(%s,256))", (*visit)->request->authenticator);
+        list_key(db, (*visit)->request->authenticator);
     if (!db_send(db, error))
         return false;
 
