@@ -96,12 +96,10 @@ bool db_visits_load(struct db *db, const Visits *visits, bool lock, GError **err
     sql_list(db, "SELECT host_id, " TASK_COLUMNS
                  " FROM task FORCE INDEX (host_id) WHERE host_id IN ({,})");
     g_autoptr(SqlRows) tasks = list_hosts(db, visits);
-    sql_list(db,
-             "SELECT host_id, " HOST_VERSION_COLUMNS " FROM host_version WHERE host_id IN ({,})");
+    /* A host that has credit has a record of the version that earned it. */
+    sql_list(db, "SELECT host_id, " HOST_VERSION_COLUMNS ", credit, credit_average, credit_time "
+                 "FROM host_version LEFT JOIN host_credit USING (host_id) WHERE host_id IN ({,})");
     g_autoptr(SqlRows) versions = list_hosts(db, visits);
-    sql_list(db, "SELECT host_id, credit, credit_average, credit_time FROM host_credit "
-                 "WHERE host_id IN ({,})");
-    g_autoptr(SqlRows) credits = list_hosts(db, visits);
     sql_list(db,
              "SELECT authenticator, id, name, email_hash, cross_project_id, create_time, prefs, "
              "credit, credit_average, credit_time FROM account WHERE key_digest IN ({,})");
@@ -115,11 +113,6 @@ bool db_visits_load(struct db *db, const Visits *visits, bool lock, GError **err
         read_account(accounts, visits);
     while (sql_next(hosts))
         read_host(hosts, &visit_of_host(visits, sql_int64(hosts))->host);
-    while (sql_next(credits)) {
-        struct visit *visit = visit_of_host(visits, sql_int64(credits));
-
-        visit->host.credit = read_credit(credits);
-    }
     while (sql_next(tasks)) {
         struct visit *visit = visit_of_host(visits, sql_int64(tasks));
 
@@ -130,6 +123,7 @@ bool db_visits_load(struct db *db, const Visits *visits, bool lock, GError **err
         struct host_version *record = arena_make(visit->arena, struct host_version, 1);
 
         db_host_version_read(versions, record);
+        visit->host.credit = read_credit(versions);
         *LIST_ADD(visit->arena, visit->versions) = record;
     }
     LIST_EACH (visit, *visits)

@@ -80,7 +80,7 @@ static void store_assignments(struct db *db, const Visits *visits)
 {
     g_autoptr(GPtrArray) issued = g_ptr_array_new();
 
-    sql_list(db, "DELETE ready FROM ready FORCE INDEX (PRIMARY) WHERE { OR }");
+    sql_list(db, "DELETE FROM ready WHERE { OR }");
     sql_expect(db, list_claims(db, visits));
 
     sql_list(db, "INSERT INTO replica VALUES {,}");

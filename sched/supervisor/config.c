@@ -95,7 +95,8 @@ static bool write_nginx_conf(struct arena *arena, const char *dir, const struct 
 {
     /* Each kept connection ties up one of the scheduler's threads. */
     int kept = settings->scheduler.threads / 4;
-    int workers = MIN((int)g_get_num_processors(), MIN(kept, MOST_NGINX_WORKERS));
+    int quarter_of_cpus = (int)g_get_num_processors() / 4; /* nginx does a tenth of the work */
+    int workers = CLAMP(quarter_of_cpus, 1, MIN(kept, MOST_NGINX_WORKERS));
     int rate = settings->web.requests_per_second;
     int uploads = MAX(settings->upload.threads / 4, 2);
     const char *proxy = settings->web.proxy;
