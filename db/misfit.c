@@ -25,7 +25,8 @@ static bool add_largest(struct db *db, struct arena *arena, struct suspect next,
     g_autoptr(SqlRows) rows =
         sql_query(db, error,
                   "SELECT STRAIGHT_JOIN task_id, name, fpops, memory_bytes, disk_bytes FROM ready "
-                  "JOIN job ON job.id = task_id DIV %d WHERE queue_id = %ld ORDER BY task_id "
+                  "FORCE INDEX (PRIMARY) JOIN job ON job.id = task_id DIV %d WHERE queue_id = %ld "
+                  "ORDER BY task_id "
                   "LIMIT %ld",
                   JOB_MAX_COPIES, next.job.queue_id, limit);
     struct suspect largest[3] = {0};
