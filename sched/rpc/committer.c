@@ -31,10 +31,18 @@ struct committer {
     GMutex lock; /* for the rest; taken after the desk's */
     GCond called;
     GPtrArray *waiting;
+    guint in_rounds; /* tickets taken and not yet handed back */
     struct trouble trouble;
     bool stalled; /* a request was turned away, and no clerk has been free since */
     bool stopping;
 };
+
+/* Much of a round's cost is the same whatever its size, so a second round starts beside the first
+ * only once it would be as large. */
+static bool round_is_due(const struct committer *committer)
+{
+    return committer->waiting->len >= MAX(committer->in_rounds, 1);
+}
 
 /* Returns false when it is time to stop. Also returns in a lull, if there are charges to store. */
 static bool await_tickets(struct committer *committer)
@@ -43,8 +51,9 @@ static bool await_tickets(struct committer *committer)
     int64_t lull_us = g_get_monotonic_time() + LULL_MICROSECONDS;
 
     committer->stalled = false;
-    while (committer->waiting->len == 0 && !committer->stopping) {
-        if (!committer->desk->unsaved_charges || committer->trouble.message_hash)
+    while (!round_is_due(committer) && !committer->stopping) {
+        if (!committer->desk->unsaved_charges || committer->in_rounds > 0 ||
+            committer->trouble.message_hash)
             g_cond_wait(&committer->called, &committer->lock);
         else if (!g_cond_wait_until(&committer->called, &committer->lock, lull_us))
             break;
@@ -80,12 +89,14 @@ static void take_tickets(struct clerk *clerk)
         }
     }
     g_ptr_array_set_size(waiting, (int)left);
+    clerk->committer->in_rounds += clerk->tickets->len;
 }
 
-static void note_outcome(struct committer *committer, const GError *error)
+static void note_outcome(struct committer *committer, guint tickets, const GError *error)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&committer->lock);
 
+    committer->in_rounds -= tickets;
     service_note_trouble(&committer->trouble, error);
 }
 
@@ -98,7 +109,7 @@ static void save_charges(struct clerk *clerk)
     desk->db = clerk->db;
     if (desk->unsaved_charges && !desk_sync_shares(desk, &error)) {
         db_rollback(clerk->db);
-        note_outcome(clerk->committer, error);
+        note_outcome(clerk->committer, 0, error);
     }
 }
 
@@ -108,7 +119,7 @@ static void hand_back(struct clerk *clerk)
 
     for (guint i = 0; i < clerk->calls->len && !error; i++)
         error = ((struct call *)clerk->calls->pdata[i])->error;
-    note_outcome(clerk->committer, error);
+    note_outcome(clerk->committer, clerk->tickets->len, error);
     for (guint i = 0; i < clerk->tickets->len; i++)
         sem_post(&((struct ticket *)clerk->tickets->pdata[i])->served);
 }
@@ -178,9 +189,9 @@ static bool join_queue(struct committer *committer, struct ticket *ticket)
     bool joined = !committer->stalled;
     if (joined)
         g_ptr_array_add(committer->waiting, ticket);
-    bool first = committer->waiting->len == 1;
+    bool due = round_is_due(committer);
     g_mutex_unlock(&committer->lock);
-    if (first)
+    if (due)
         g_cond_signal(&committer->called);
     return joined;
 }
