@@ -54,14 +54,20 @@ bool probe_socket(const char *dir, const char *name)
     return socket != NULL;
 }
 
-/* The socket is open before its service runs. A record of no known type gets a short answer. */
+/* The socket is open before its service runs, so ask it for no values. libfcgi answers such a
+ * record only once it has read past the contents, hence the padding. */
 static bool fastcgi_answers(const char *dir, const char *name)
 {
     g_autoptr(GSocket) socket = connect_in(dir, name);
-    char record[FCGI_HEADER_LEN] = {FCGI_VERSION_1, FCGI_UNKNOWN_TYPE};
+    struct {
+        FCGI_Header header;
+        char padding[8];
+    } record = {.header = {.version = FCGI_VERSION_1,
+                           .type = FCGI_GET_VALUES,
+                           .paddingLength = sizeof record.padding}};
 
-    return socket && g_socket_send(socket, record, sizeof record, NULL, NULL) > 0 &&
-           g_socket_receive(socket, record, sizeof record, NULL, NULL) > 0;
+    return socket && g_socket_send(socket, (char *)&record, sizeof record, NULL, NULL) > 0 &&
+           g_socket_receive(socket, (char *)&record, sizeof record, NULL, NULL) > 0;
 }
 
 bool probe_ports_free(const struct settings *settings, GError **error)
