@@ -100,9 +100,10 @@ bool part_stop(const char *dir, enum part part)
 
     if (!pid)
         return false;
+    /* First, since afterwards it could cancel the stop by which a leak check at exit takes hold. */
+    kill(-pid, SIGCONT);
     /* nginx's workers may have lost their master. The others stop their own children. */
     kill(part == PART_NGINX ? -pid : pid, SIGTERM);
-    kill(-pid, SIGCONT);
     if (!wait_until_gone(pid_file, parts[part].stop_seconds)) {
         g_warning("%s (pid %d) did not stop within %d s, so it is killed", part_name(part), pid,
                   parts[part].stop_seconds);
