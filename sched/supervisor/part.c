@@ -8,6 +8,7 @@
 #include "supervisor/confine.h"
 #include "supervisor/ownership.h"
 #include "supervisor/paths.h"
+#include "supervisor/probe.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -15,6 +16,8 @@
 #include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define DATABASE_START_SECONDS 15
 
 #define PID_FILE_DESCRIPTOR 3
 #define LOG_TAIL_BYTES 1000
@@ -93,6 +96,15 @@ static bool wait_until_gone(int pid_file, int seconds)
     return true;
 }
 
+/* MariaDB can hang for good if it is told to stop while it starts. */
+static void let_database_start(const char *dir, int pid_file)
+{
+    struct patience patience = patience_of(DATABASE_START_SECONDS);
+
+    while (live_pid(pid_file) && !probe_database_greets(dir) && patience_pause(patience))
+        continue;
+}
+
 bool part_stop(const char *dir, enum part part)
 {
     g_auto(Descriptor) pid_file = open_pid_file(dir, part);
@@ -102,6 +114,8 @@ bool part_stop(const char *dir, enum part part)
         return false;
     /* First, since afterwards it could cancel the stop by which a leak check at exit takes hold. */
     kill(-pid, SIGCONT);
+    if (part == PART_MARIADB)
+        let_database_start(dir, pid_file);
     /* nginx's workers may have lost their master. The others stop their own children. */
     kill(part == PART_NGINX ? -pid : pid, SIGTERM);
     if (!wait_until_gone(pid_file, parts[part].stop_seconds)) {

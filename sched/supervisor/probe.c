@@ -54,6 +54,14 @@ bool probe_socket(const char *dir, const char *name)
     return socket != NULL;
 }
 
+bool probe_database_greets(const char *dir)
+{
+    g_autoptr(GSocket) socket = connect_in(dir, PATH_DB_SOCKET);
+    char greeting[256];
+
+    return socket && g_socket_receive(socket, greeting, sizeof greeting, NULL, NULL) > 0;
+}
+
 /* The socket is open before its service runs, so ask it for no values. libfcgi answers such a
  * record only once it has read past the contents, hence the padding. */
 static bool fastcgi_answers(const char *dir, const char *name)

@@ -11,6 +11,9 @@ char *probe_short_name(int descriptor);
 /* Whether anything listens on this Unix socket in dir. */
 bool probe_socket(const char *dir, const char *name);
 
+/* Whether the project's own MariaDB has finished starting. Its socket is there before that. */
+bool probe_database_greets(const char *dir);
+
 /* Whether the project's nginx could listen where the settings say. */
 bool probe_ports_free(const struct settings *settings, GError **error);
 
