@@ -47,6 +47,8 @@ static bool choose_settings(const struct cli *cli, struct settings *settings_r, 
     const char *const given[] = {
         arena_printf(cli->arena, "project.url=%s", url),
         arena_printf(cli->arena, "project.name=%s", name ? name : folder_name),
+        "accounts.signup=yes",
+        "accounts.export_statistics=yes",
         NULL,
     };
 

@@ -31,4 +31,10 @@ struct account {
     struct credit credit;
     const char *prefs_xml; /* what goes between the <project_preferences> tags; may be "" */
     struct project_prefs prefs;
+    const char *venue;      /* of those of its hosts that have none; may be "" */
+    const char *feed_token; /* opens its notices; "" for none */
+    /* What goes between the <global_preferences> tags, and its mod_time, which is 0 for none. */
+    const char *global_prefs_xml;
+    int64_t global_prefs_time;
+    bool banned;
 };

@@ -12,12 +12,22 @@ struct settings {
     struct {
         const char *name;
         const char *url; /* ends in a slash */
+        /* "" means the usual place under url */
+        const char *scheduler_url, *upload_url, *download_url;
     } project;
+    struct {
+        bool signup;
+        int min_password_length;
+        bool export_statistics;
+    } accounts;
     struct {
         bool own_nginx;
         const char *listen;      /* "" means as the URL says */
         const char *proxy;       /* whose X-Forwarded-For is believed, or "" */
         int requests_per_second; /* for each address; 0 is no limit */
+        int threads;
+        const char *tls_certificate, *tls_key; /* paths, or "" */
+        const char *monitors;                  /* addresses that may read the metrics */
     } web;
     struct {
         const char *socket, *host; /* both "" means the project's own MariaDB */

@@ -16,6 +16,21 @@ const struct setting setting_table[] = {
     ROW(project, url, url, URL, "",
         "The address that clients attach to. Attached clients keep the old one if it changes.",
         .effect = EFFECT_DOWN_UP),
+    ROW(project, scheduler_url, scheduler_url, WORDS, "",
+        "For a project that has moved here: where clients know the scheduler, if not at "
+        "`URL/cgi`."),
+    ROW(project, upload_url, upload_url, WORDS, "",
+        "Likewise, if uploads do not go to `URL/file_upload_handler`."),
+    ROW(project, download_url, download_url, WORDS, "",
+        "Likewise, if downloads are not under `URL/download/`."),
+
+    ROW(accounts, signup, signup, FLAG, "no",
+        "Whether anyone may make an account. `tender init` turns it on."),
+    ROW(accounts, min_password, min_password_length, COUNT, "8",
+        "The fewest characters in a new password.", 6, 32),
+    ROW(accounts, export_statistics, export_statistics, FLAG, "no",
+        "Whether names, hosts and credit are published daily in `URL/stats/`. `tender init` turns "
+        "it on."),
 
     ROW(web, own_nginx, own_nginx, FLAG, "yes", "Whether the project runs an nginx of its own.",
         .effect = EFFECT_DOWN_UP),
@@ -28,6 +43,13 @@ const struct setting setting_table[] = {
     ROW(web, requests_per_second, requests_per_second, COUNT, "200",
         "Scheduler requests from one address, with bursts of ten seconds' worth. 0 is no limit.", 0,
         MANY),
+    ROW(web, threads, threads, COUNT, "8", "Pages and account calls handled at once.", 1, 256,
+        EFFECT_RESTART),
+    ROW(web, tls_certificate, tls_certificate, TEXT, "",
+        "For an `https` URL: the full path of the certificate, with its chain."),
+    ROW(web, tls_key, tls_key, TEXT, "", "The full path of that certificate's key."),
+    ROW(web, monitors, monitors, WORDS, "",
+        "The addresses or networks that may read `URL/metrics`, such as `127.0.0.1 10.0.0.0/8`."),
 
     ROW(database, socket, socket, TEXT, "",
         "The socket of an external server. With neither socket nor host, the project runs a "
