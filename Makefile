@@ -22,7 +22,7 @@ objects   = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 ARCHIVE  := $(BUILD)/libtender.a
 SERVICES := $(patsubst sched/cmd/%.c,$(BUILD)/bin/tender-%,$(wildcard sched/cmd/*.c))
 PROGRAMS := $(BUILD)/bin/tender $(SERVICES)
-DATA     := $(wildcard sql/*.sql html/* deploy/*.in)
+DATA     := $(wildcard sql/*.sql html/* assets/* deploy/*.in)
 UNITS    := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 UNIT_AID := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 
@@ -64,6 +64,10 @@ define link
 endef
 
 $(BUILD)/bin/tender: $(call objects,$(wildcard tools/*.c)) $(ARCHIVE)
+	$(link)
+
+# Routes register themselves, so nothing would draw their files from the archive.
+$(BUILD)/bin/tender-web: $(call objects,sched/cmd/web.c $(wildcard sched/web/*.c)) $(ARCHIVE)
 	$(link)
 
 $(BUILD)/bin/tender-%: $(BUILD)/obj/sched/cmd/%.o $(ARCHIVE)

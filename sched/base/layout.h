@@ -20,6 +20,7 @@
 #define PATH_DB_SOCKET "run/mariadb.sock"
 #define PATH_SCHEDULER_SOCKET "run/scheduler.sock"
 #define PATH_UPLOAD_SOCKET "run/upload.sock"
+#define PATH_WEB_SOCKET "run/web.sock"
 #define PATH_FEEDER_BELL "run/feeder.bell"
 #define PATH_LIFECYCLE_BELL "run/lifecycle.bell"
 

@@ -17,7 +17,7 @@ int main(int argc, char **argv)
     g_autoptr(Committer) committer = committer_start(&settings);
     struct scheduler scheduler = {
         .committer = committer,
-        .guesses = arena_own(arena, guess_limit_new(), g_free),
+        .guesses = arena_own(arena, guess_limit_new(), guess_limit_free),
         .max_request_bytes = (int64_t)MIN(settings.scheduler.max_request_bytes, G_MAXINT),
     };
     if (!fastcgi_serve(PATH_SCHEDULER_SOCKET, settings.scheduler.threads, handler_answer,

@@ -1,21 +1,18 @@
 #include "rpc/guess_limit.h"
 
 #include "base/hash.h"
+#include "base/throttle.h"
 
-#include <arpa/inet.h>
 #include <glib.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A collision costs little: two addresses share an allowance, or one more key is looked up. */
-#define ADDRESS_BITS 16
-#define KEY_BITS 24
-#define NETWORK_BYTES 8
+#define KEY_BITS 24 /* a collision costs little: one more key is looked up */
 
 struct guess_limit {
     uint64_t seed;
-    _Atomic int64_t forgiven_at_us[1 << ADDRESS_BITS]; /* each wrong key adds a second */
-    _Atomic uint8_t right_keys[(1 << KEY_BITS) / 8];   /* a bit for each hash */
+    struct throttle *wrong_keys;
+    _Atomic uint8_t right_keys[(1 << KEY_BITS) / 8]; /* a bit for each hash */
 };
 
 struct guess_limit *guess_limit_new(void)
@@ -23,17 +20,14 @@ struct guess_limit *guess_limit_new(void)
     struct guess_limit *limit = g_new0(struct guess_limit, 1);
 
     arc4random_buf(&limit->seed, sizeof limit->seed);
+    limit->wrong_keys = throttle_new(GUESS_LIMIT_BURST, 1);
     return limit;
 }
 
-static _Atomic int64_t *forgiven_at(struct guess_limit *limit, const char *address)
+void guess_limit_free(void *limit)
 {
-    struct in6_addr wide;
-    bool is_wide = inet_pton(AF_INET6, address, &wide) == 1 && !IN6_IS_ADDR_V4MAPPED(&wide);
-    uint64_t hash =
-        is_wide ? hash_bytes(limit->seed, &wide, NETWORK_BYTES) : hash_text(limit->seed, address);
-
-    return &limit->forgiven_at_us[hash % G_N_ELEMENTS(limit->forgiven_at_us)];
+    g_free(((struct guess_limit *)limit)->wrong_keys);
+    g_free(limit);
 }
 
 static uint64_t key_bit(const struct guess_limit *limit, const char *key)
@@ -50,7 +44,7 @@ bool guess_limit_allows(struct guess_limit *limit, const char *address, const ch
                         int64_t now_us)
 {
     return was_right(limit, key_bit(limit, key)) ||
-           *forgiven_at(limit, address) - now_us <= (GUESS_LIMIT_BURST - 1) * G_TIME_SPAN_SECOND;
+           throttle_allows(limit->wrong_keys, address, now_us);
 }
 
 void guess_limit_note_right(struct guess_limit *limit, const char *key)
@@ -63,9 +57,5 @@ void guess_limit_note_right(struct guess_limit *limit, const char *key)
 
 void guess_limit_note_wrong(struct guess_limit *limit, const char *address, int64_t now_us)
 {
-    _Atomic int64_t *at = forgiven_at(limit, address);
-    int64_t seen = *at;
-
-    while (!atomic_compare_exchange_weak(at, &seen, MAX(seen, now_us) + G_TIME_SPAN_SECOND))
-        continue;
+    throttle_note(limit->wrong_keys, address, now_us);
 }

@@ -10,7 +10,8 @@
 
 struct guess_limit;
 
-struct guess_limit *guess_limit_new(void); /* g_free frees it */
+struct guess_limit *guess_limit_new(void);
+void guess_limit_free(void *limit);
 
 /* An IPv6 address counts as its /64 network. Times are monotonic. */
 bool guess_limit_allows(struct guess_limit *limit, const char *address, const char *key,

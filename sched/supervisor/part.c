@@ -29,7 +29,7 @@ static const struct {
     [PART_MARIADB] = {"mariadb", 300},       [PART_FEEDER] = {"feeder", 10},
     [PART_LIFECYCLE] = {"lifecycle", 10},    [PART_UPLOAD] = {"upload", 10},
     [PART_SCHEDULER] = {"scheduler", 20},    [PART_NGINX] = {"nginx", 5},
-    [PART_SUPERVISOR] = {"supervisor", 360},
+    [PART_SUPERVISOR] = {"supervisor", 360}, [PART_WEB] = {"web", 20},
 };
 
 const char *part_name(enum part part)
@@ -208,6 +208,7 @@ static bool hold_socket(enum part part, int *socket_r, GError **error)
 {
     const char *path = part == PART_SCHEDULER ? PATH_SCHEDULER_SOCKET
                        : part == PART_UPLOAD  ? PATH_UPLOAD_SOCKET
+                       : part == PART_WEB     ? PATH_WEB_SOCKET
                                               : NULL;
     struct service_user user;
 

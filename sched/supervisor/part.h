@@ -15,6 +15,7 @@ enum part {
     PART_FEEDER,
     PART_LIFECYCLE,
     PART_UPLOAD,
+    PART_WEB,
     PART_SCHEDULER,
     PART_NGINX,
     PART_SUPERVISOR, /* keeps all of the above running */

@@ -124,6 +124,8 @@ static bool is_working(const char *dir, enum part part, const struct settings *s
         return bell_ring(bell);
     case PART_UPLOAD:
         return fastcgi_answers(dir, PATH_UPLOAD_SOCKET);
+    case PART_WEB:
+        return fastcgi_answers(dir, PATH_WEB_SOCKET);
     case PART_SCHEDULER:
         return fastcgi_answers(dir, PATH_SCHEDULER_SOCKET);
     case PART_NGINX:

@@ -21,8 +21,8 @@ enum http_status {
 };
 
 struct web {
-    struct arena *arena;           /* lasts as long as the request */
-    struct db *db;                 /* this thread's; an open transaction is rolled back afterwards */
+    struct arena *arena; /* lasts as long as the request */
+    struct db *db;       /* this thread's; an open transaction is rolled back afterwards */
     const struct catalog *catalog; /* current; but see route.without_db */
     const struct settings *settings;
     const struct route *route; /* NULL if none matches */
@@ -64,8 +64,9 @@ struct route {
     web_handler *call;
     /* If set, it writes the answer to a failure. web->status is set already, and may be changed. */
     void (*failed)(struct web *web, const GError *error);
-    bool without_db;  /* a call that runs when the database is down; catalog is then NULL */
-    const char *menu; /* its label in the navigation, if any; admins' routes get a row of their own */
+    bool without_db; /* a call that runs when the database is down; catalog is then NULL */
+    const char
+        *menu; /* its label in the navigation, if any; admins' routes get a row of their own */
     int menu_order;
 };
 
@@ -84,7 +85,8 @@ void route_register(const struct route *route);
  * but NUL. Of a name that repeats, the last counts. */
 const char *web_param(const struct web *web, const char *name);
 bool web_has_param(const struct web *web, const char *name);
-int64_t web_param_int(const struct web *web, const char *name); /* 0 unless it is a number above 0 */
+int64_t web_param_int(const struct web *web,
+                      const char *name); /* 0 unless it is a number above 0 */
 
 /* One of the fastcgi_params of deploy/nginx.conf.in, or "". */
 const char *web_variable(const struct web *web, const char *name);

@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = (ROOT / os.environ.get("TENDER_BUILD", "build")).resolve()
 TENDER = BUILD / "bin" / "tender"
 PLATFORM = "x86_64-pc-linux-gnu"
-PARTS = ("mariadb", "nginx", "feeder", "scheduler", "lifecycle", "upload")
+PARTS = ("mariadb", "nginx", "feeder", "scheduler", "lifecycle", "upload", "web")
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|WARNING: ThreadSanitizer|runtime error:")
 
 

@@ -1,7 +1,7 @@
 /* The limit on wrong account keys. Only what no collision of hashes can upset is asserted. */
 #include "rpc/guess_limit.h"
 
-#include <glib.h>
+#include "base/arena.h"
 
 static int guesses_allowed(struct guess_limit *limit, const char *address, int64_t now_us)
 {
@@ -14,7 +14,8 @@ static int guesses_allowed(struct guess_limit *limit, const char *address, int64
 
 static void test_a_burst_then_one_a_second(void)
 {
-    g_autofree struct guess_limit *limit = guess_limit_new();
+    g_autoptr(Arena) arena = arena_new();
+    struct guess_limit *limit = arena_own(arena, guess_limit_new(), guess_limit_free);
 
     g_assert_cmpint(guesses_allowed(limit, "192.0.2.1", 0), ==, GUESS_LIMIT_BURST);
     g_assert_cmpint(guesses_allowed(limit, "192.0.2.1", 3 * G_TIME_SPAN_SECOND), ==, 3);
@@ -25,7 +26,8 @@ static void test_a_burst_then_one_a_second(void)
 
 static void test_a_network_is_one_address(void)
 {
-    g_autofree struct guess_limit *limit = guess_limit_new();
+    g_autoptr(Arena) arena = arena_new();
+    struct guess_limit *limit = arena_own(arena, guess_limit_new(), guess_limit_free);
 
     g_assert_cmpint(guesses_allowed(limit, "2001:db8::1", 0), ==, GUESS_LIMIT_BURST);
     g_assert_cmpint(guesses_allowed(limit, "2001:db8::5:2", 0), ==, 0);

@@ -1,0 +1,27 @@
+/* tender-web: the pages, and the calls that clients and account managers make beside the
+ * scheduler's. Each file of sched/web declares its own routes. */
+#include "base/layout.h"
+#include "base/service.h"
+#include "base/service_user.h"
+#include "proto/settings_file.h"
+#include "web/assets.h"
+#include "web/server.h"
+
+int main(int argc, char **argv)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GError) error = NULL;
+    struct settings settings;
+
+    service_start_privileged(argc, argv);
+    if (!assets_load(&error))
+        return service_failed(error);
+    service_user_assume();
+    if (!settings_read(arena, PATH_APPLIED_SETTINGS, &settings, &error))
+        return service_failed(error);
+
+    g_autoptr(Server) server = server_new(&settings);
+    if (!fastcgi_serve(PATH_WEB_SOCKET, settings.web.threads, server_handle, server, &error))
+        return service_failed(error);
+    return 0;
+}

@@ -1,0 +1,244 @@
+#include "web/server.h"
+
+#include "base/clock.h"
+#include "base/service.h"
+#include "catalog/load.h"
+#include "db/generation.h"
+#include "proto/address.h"
+#include "web/layout.h"
+#include "web/page.h"
+#include "web/route.h"
+#include "web/session.h"
+
+#define DB_LOCK_SECONDS 3
+#define DB_ANSWER_SECONDS 10
+#define RETRY_SECONDS 30
+#define MAX_FORM_BYTES 65536
+#define MAX_PARAMS 1000
+#define CONTENT_POLICY                                                                             \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                    \
+    "connect-src 'self'; form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
+
+struct server {
+    const struct settings *settings; /* as at the start */
+    GAsyncQueue *idle_dbs;           /* one for each thread; the last used comes first */
+    GMutex lock;                     /* for the rest */
+    struct catalog *catalog;
+    struct trouble database;
+};
+
+struct server *server_new(const struct settings *settings)
+{
+    struct server *server = g_new0(struct server, 1);
+
+    server->settings = settings;
+    server->idle_dbs = g_async_queue_new_full((GDestroyNotify)db_free);
+    for (int i = 0; i < settings->web.threads; i++) {
+        struct db *db = db_new(settings, ".");
+
+        db_set_patience(db, DB_LOCK_SECONDS, DB_ANSWER_SECONDS);
+        g_async_queue_push(server->idle_dbs, db);
+    }
+    return server;
+}
+
+void server_free(struct server *server)
+{
+    g_async_queue_unref(server->idle_dbs);
+    g_clear_pointer(&server->catalog, catalog_unref);
+    g_free(server);
+}
+
+/* The first statement of a request is the one to find that an idle connection has been closed. */
+static bool read_generations(struct db *db, struct generations *generations_r, GError **error)
+{
+    gint64 start_us = g_get_monotonic_time();
+
+    if (db_read_generations(db, generations_r, error))
+        return true;
+    if (g_get_monotonic_time() - start_us > G_TIME_SPAN_SECOND)
+        return false;
+    g_clear_error(error);
+    db_rollback(db);
+    return db_read_generations(db, generations_r, error);
+}
+
+static bool find_catalog(struct server *server, struct web *web, GError **error)
+{
+    struct generations generations;
+    bool answers = read_generations(web->db, &generations, error);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+
+    service_note_trouble(&server->database, *error);
+    if (!answers)
+        return false;
+    if (!server->catalog || server->catalog->generation < generations.catalog) {
+        struct catalog *catalog = catalog_load(web->db, ".", error);
+
+        if (!catalog)
+            return false;
+        g_clear_pointer(&server->catalog, catalog_unref);
+        server->catalog = catalog;
+    }
+    web->catalog =
+        arena_own(web->arena, catalog_ref(server->catalog), (GDestroyNotify)catalog_unref);
+    web->settings = &web->catalog->settings;
+    return true;
+}
+
+/* g_uri_parse_params would refuse a name without a value, and an old client's Latin-1. */
+static bool add_params(struct web *web, const char *encoded, GError **error)
+{
+    g_auto(GStrv) pairs = g_strsplit(encoded, "&", MAX_PARAMS + 1);
+
+    if (g_strv_length(pairs) > MAX_PARAMS)
+        return fail(error, ERROR_INPUT, "The request has over %d values.", MAX_PARAMS);
+    for (char **pair = pairs; *pair; pair++) {
+        char *end = strchrnul(g_strdelimit(*pair, "+", ' '), '=');
+        g_autofree char *name = g_uri_unescape_segment(*pair, end, NULL);
+        g_autofree char *value = g_uri_unescape_string(*end ? end + 1 : end, NULL);
+
+        if (!name || !value)
+            return fail(error, ERROR_INPUT, "The request has a %% that stands for no character.");
+        g_hash_table_insert(web->params, g_steal_pointer(&name), g_steal_pointer(&value));
+    }
+    return true;
+}
+
+static bool read_params(struct web *web, FCGX_Request *request, GError **error)
+{
+    int64_t length = MAX(fastcgi_content_length(request), 0);
+
+    if (length > MAX_FORM_BYTES)
+        return fail(error, ERROR_INPUT, "The form is over the limit of %d bytes.", MAX_FORM_BYTES);
+    char *form = arena_alloc(web->arena, (size_t)length + 1);
+    FCGX_GetStr(form, (int)length, request->in);
+    return add_params(web, web_variable(web, "QUERY_STRING"), error) &&
+           add_params(web, form, error);
+}
+
+static bool run_page(struct web *web, GError **error)
+{
+    const struct route *route = web->route;
+    const char *method = web_variable(web, "REQUEST_METHOD");
+    bool posts = g_str_equal(method, "POST");
+
+    if (!session_resume(web, error))
+        return false;
+    if (!route)
+        return page_not_found(web);
+    web_handler *handler = posts                                                       ? route->post
+                           : g_str_equal(method, "GET") || g_str_equal(method, "HEAD") ? route->get
+                                                                                       : NULL;
+    if (!handler) {
+        web_header(web, "Allow: %s", !route->post ? "GET" : route->get ? "GET, POST" : "POST");
+        return page_refuse(web, HTTP_BAD_METHOD, "This address takes no such request.");
+    }
+    if (!route_admits(route, &web->visitor))
+        return web->visitor.id ? page_refuse(web, HTTP_FORBIDDEN, "This page is for admins.")
+                               : session_ask_to_sign_in(web, !posts);
+    if (posts && !session_made_form(web))
+        return page_refuse(web, HTTP_FORBIDDEN,
+                           "The form is out of date, or came from another site. Allow cookies, go "
+                           "back, reload the page and try again.");
+    return handler(web, error);
+}
+
+static bool run(struct server *server, struct web *web, FCGX_Request *request, GError **error)
+{
+    const struct route *route = web->route;
+
+    if (!read_params(web, request, error))
+        return false;
+    if (!(route && route->without_db) && !find_catalog(server, web, error))
+        return false;
+    return route && route->call ? route->call(web, error) : run_page(web, error);
+}
+
+static void answer_failure(struct web *web, const GError *error)
+{
+    const char *message = error->message;
+
+    g_string_truncate(web->body, 0);
+    g_string_truncate(web->headers, 0);
+    web->title = NULL;
+    web->cacheable = false;
+    web->assets.count = 0;
+    web->status = HTTP_BAD_REQUEST;
+    web_answer(web, TYPE_TEXT);
+    if (error_is(error, ERROR_DB_DOWN) || error_is(error, ERROR_DB_BUSY)) {
+        web->status = HTTP_UNAVAILABLE;
+        message = "The project's database is not answering just now. Try again in a minute.";
+        web_header(web, "Retry-After: %d", RETRY_SECONDS);
+    } else if (!error_is(error, ERROR_INPUT)) {
+        web->status = HTTP_FAULT;
+        message = "Something went wrong on the server. The project's log has the details.";
+        g_warning("%s: %s", web->path, error->message);
+    }
+    if (web->route && web->route->failed)
+        web->route->failed(web, error);
+    else if (web->route && web->route->call)
+        g_string_append_printf(web->body, "%s\n", message);
+    else
+        page_refuse(web, web->status, message);
+}
+
+static void send_answer(struct web *web, FCGX_Request *request)
+{
+    if (web->title)
+        layout_wrap(web);
+    g_autofree char *body = g_utf8_make_valid(web->body->str, (gssize)web->body->len);
+
+    if (!web->cacheable)
+        web_header(web, "Cache-Control: no-store");
+    web_header(web, "Content-Security-Policy: " CONTENT_POLICY);
+    /* An address may hold a key, so it is not passed on even to this site. */
+    web_header(web, "Referrer-Policy: strict-origin");
+    FCGX_FPrintF(request->out, "Status: %d\r\nContent-Type: %s\r\nContent-Length: %lu\r\n%s\r\n",
+                 web->status, web->type, strlen(body), web->headers->str);
+    FCGX_PutS(body, request->out);
+}
+
+/* Never the query, which may hold a key or a password's hash. */
+static void log_request(const struct web *web, gint64 start_us)
+{
+    g_autofree char *path = g_uri_escape_string(web->path, "/", false);
+
+    g_message("request method=%s path=/%s status=%d account=%ld address=%s ms=%.1f",
+              web_variable(web, "REQUEST_METHOD"), path, web->status, web->visitor.id, web->address,
+              (double)(g_get_monotonic_time() - start_us) / G_TIME_SPAN_MILLISECOND);
+}
+
+void server_handle(FCGX_Request *request, void *context)
+{
+    struct server *server = context;
+    gint64 start_us = g_get_monotonic_time();
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GString) headers = g_string_new(NULL);
+    g_autoptr(GHashTable) params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GError) error = NULL;
+    struct web web = {.arena = arena,
+                      .db = g_async_queue_pop(server->idle_dbs),
+                      .settings = server->settings,
+                      .now = clock_now(),
+                      .status = HTTP_OK,
+                      .body = body,
+                      .environment = request->envp,
+                      .params = params,
+                      .headers = headers,
+                      .type = TYPE_TEXT};
+    const char *root = address_url_path(server->settings->project.url);
+    const char *path = web_variable(&web, "DOCUMENT_URI");
+
+    web.path = g_str_has_prefix(path, root) ? path + strlen(root) : path;
+    web.address = web_variable(&web, "REMOTE_ADDR");
+    route_match(&web);
+    if (!run(server, &web, request, &error))
+        answer_failure(&web, error);
+    if (web.catalog || error)
+        db_rollback(web.db);
+    g_async_queue_push_front(server->idle_dbs, web.db);
+    send_answer(&web, request);
+    log_request(&web, start_us);
+}

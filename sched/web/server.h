@@ -1,0 +1,13 @@
+/* Takes each FastCGI request through its route's checks to its handler, and sends the answer. */
+#pragma once
+
+#include "base/fastcgi.h"
+#include "model/settings.h"
+
+typedef struct server Server;
+
+struct server *server_new(const struct settings *settings);
+void server_free(struct server *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
+
+void server_handle(FCGX_Request *request, void *server);

@@ -1,0 +1,108 @@
+#include "web/session.h"
+
+#include "proto/address.h"
+
+#include <openssl/crypto.h>
+
+#define SESSION_SECONDS (30 * DAY)
+#define TOKEN_BYTES 33 /* a multiple of 3, so that base64 needs no padding */
+
+static bool is_secure(const struct web *web)
+{
+    return g_str_has_prefix(web->settings->project.url, "https:");
+}
+
+/* With a prefix, browsers take it from no plain HTTP answer, and with the first from no other host
+ * of the domain. */
+static const char *cookie_name(const struct web *web)
+{
+    if (!is_secure(web))
+        return "tender";
+    return g_str_equal(address_url_path(web->settings->project.url), "/") ? "__Host-tender"
+                                                                          : "__Secure-tender";
+}
+
+static void set_cookie(struct web *web, const char *value)
+{
+    web->cookie = value;
+    web_header(web, "Set-Cookie: %s=%s; Path=%s; Max-Age=%d; HttpOnly; SameSite=Lax%s",
+               cookie_name(web), value, address_url_path(web->settings->project.url),
+               *value ? SESSION_SECONDS : 0, is_secure(web) ? "; Secure" : "");
+}
+
+static const char *read_cookie(const struct web *web)
+{
+    g_auto(GStrv) cookies = g_strsplit(web_variable(web, "HTTP_COOKIE"), ";", -1);
+    const char *start = arena_printf(web->arena, "%s=", cookie_name(web));
+
+    for (char **cookie = cookies; *cookie; cookie++)
+        if (g_str_has_prefix(g_strstrip(*cookie), start))
+            return arena_text(web->arena, *cookie + strlen(start));
+    return "";
+}
+
+static const char *new_token(const struct web *web)
+{
+    unsigned char bytes[TOKEN_BYTES];
+
+    arc4random_buf(bytes, sizeof bytes);
+    return arena_own(web->arena, g_base64_encode(bytes, sizeof bytes), g_free);
+}
+
+bool session_resume(struct web *web, GError **error)
+{
+    web->cookie = read_cookie(web);
+    return !*web->cookie ||
+           db_session_find(web->db, web->arena, web->cookie, web->now, &web->visitor, error);
+}
+
+bool session_start(struct web *web, int64_t account_id, GError **error)
+{
+    const char *token = new_token(web);
+
+    if ((web->visitor.id && !db_session_end(web->db, web->cookie, error)) ||
+        !db_session_start(web->db, token, account_id, web->now, web->now + SESSION_SECONDS, error))
+        return false;
+    set_cookie(web, token);
+    return true;
+}
+
+bool session_end(struct web *web, GError **error)
+{
+    if (!db_session_end(web->db, web->cookie, error))
+        return false;
+    set_cookie(web, "");
+    web->visitor = (struct visitor){0};
+    return true;
+}
+
+bool session_ask_to_sign_in(struct web *web, bool come_back)
+{
+    const char *query = web_variable(web, "QUERY_STRING");
+    g_autofree char *here = g_uri_escape_string(
+        arena_printf(web->arena, "%s%s%s", web->path, *query ? "?" : "", query), "/", false);
+
+    return web_redirect(web,
+                        come_back ? arena_printf(web->arena, "sign-in?next=%s", here) : "sign-in");
+}
+
+const char *session_form_token(struct web *web)
+{
+    if (!web->cookie || !*web->cookie)
+        set_cookie(web, new_token(web));
+    return arena_own(web->arena,
+                     g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)web->cookie,
+                                               strlen(web->cookie), FORM_TOKEN_FIELD, -1),
+                     g_free);
+}
+
+bool session_made_form(struct web *web)
+{
+    const char *given = web_param(web, FORM_TOKEN_FIELD);
+
+    /* A neighbour in the domain might have planted a cookie whose token it knows. */
+    if (!*web->cookie || g_str_has_suffix(web_variable(web, "HTTP_SEC_FETCH_SITE"), "-site"))
+        return false;
+    const char *wanted = session_form_token(web);
+    return strlen(given) == strlen(wanted) && CRYPTO_memcmp(given, wanted, strlen(wanted)) == 0;
+}
