@@ -88,7 +88,7 @@ static bool apply(struct db *db, const struct migration *migration, GError **err
     return db_send(db, error);
 }
 
-static bool apply_missing(struct db *db, GError **error)
+static bool apply_missing(struct db *db, int last, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     struct migrations migrations;
@@ -98,26 +98,53 @@ static bool apply_missing(struct db *db, GError **error)
     if (!read_migrations(db, arena, &migrations, error))
         return false;
     LIST_EACH (migration, migrations.all) {
-        if (!migration->applied && !apply(db, migration, error))
+        if (!migration->applied && migration->number <= last && !apply(db, migration, error))
             return false;
     }
     return true;
 }
 
-bool db_migrate(struct db *db, GError **error)
+bool db_migration_lock(struct db *db, GError **error)
 {
     int64_t locked;
 
-    if (!db_fitness_check(db, error) ||
-        !sql_query_int(db, &locked, error, "SELECT GET_LOCK(" LOCK_NAME ", %d)", HOUR))
-        return false;
-    if (!locked)
-        return fail(error, ERROR_DB_BUSY, "another process is still migrating the database");
-    bool migrated = apply_missing(db, error);
+    return sql_query_int(db, &locked, error, "SELECT GET_LOCK(" LOCK_NAME ", %d)", HOUR) &&
+           (locked || fail(error, ERROR_DB_BUSY,
+                           "another process is still migrating the database, or backing it up"));
+}
 
+bool db_migration_unlock(struct db *db, GError **error)
+{
     db_rollback(db);
     sql_add(db, "DO RELEASE_LOCK(" LOCK_NAME ")");
-    return db_send(db, migrated ? error : NULL) && migrated;
+    return db_send(db, error);
+}
+
+bool db_migrate_through(struct db *db, int last, GError **error)
+{
+    if (!db_fitness_check(db, error) || !db_migration_lock(db, error))
+        return false;
+    bool migrated = apply_missing(db, last, error);
+
+    return db_migration_unlock(db, migrated ? error : NULL) && migrated;
+}
+
+bool db_migrate(struct db *db, GError **error)
+{
+    return db_migrate_through(db, G_MAXINT, error);
+}
+
+bool db_migration_latest(int *number_r, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    struct migrations migrations = {0};
+
+    *number_r = 0;
+    if (!list_installed(arena, &migrations, error))
+        return false;
+    LIST_EACH (migration, migrations.all)
+        *number_r = MAX(*number_r, migration->number);
+    return true;
 }
 
 bool db_schema_check(struct db *db, GError **error)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <gio/gio.h>
 #include <openssl/evp.h>
 #include <stdio.h>
@@ -115,6 +116,21 @@ bool filing_make_folder(const char *path, GError **error)
     bool ok = mkdir(path, 0755) == 0 ? chmod(path, 0755) == 0 : errno == EEXIST;
 
     return ok || fail_errno(error, "cannot make the folder %s", path);
+}
+
+static int remove_below(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int kind G_GNUC_UNUSED, struct FTW *place)
+{
+    if (place->level > 0)
+        remove(path);
+    return 0;
+}
+
+void filing_empty_folder(const char *folder)
+{
+    g_autofree char *inside = g_build_filename(folder, ".", NULL);
+
+    nftw(inside, remove_below, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 bool filing_sync(const char *folder, GError **error)

@@ -18,5 +18,8 @@ bool filing_gzip(const char *source, const char *target, GError **error);
 
 bool filing_make_folder(const char *path, GError **error);
 
+/* Removes all that it can of what the folder holds, following no link in it. */
+void filing_empty_folder(const char *folder);
+
 /* Makes everything on the file system that holds this folder durable, with one sync. */
 bool filing_sync(const char *folder, GError **error);

@@ -2,15 +2,12 @@
 #include "base/layout.h"
 #include "proto/settings_file.h"
 #include "proto/signature.h"
-#include "supervisor/control.h"
 #include "supervisor/paths.h"
 #include "tools/apply.h"
+#include "tools/new_project.h"
 #include "tools/output.h"
-#include "tools/session.h"
 
-#include <ftw.h>
 #include <openssl/rand.h>
-#include <stdio.h>
 
 #define SECRET_BYTES 32
 
@@ -23,16 +20,6 @@ static const char *const replay_profile[] = {
     "web.requests_per_second=0",
     NULL,
 };
-
-static bool assign_all(struct arena *arena, const char *const *list, struct settings *settings,
-                       GError **error)
-{
-    for (; list && *list; list++) {
-        if (!settings_assign(arena, *list, settings, error))
-            return false;
-    }
-    return true;
-}
 
 static bool choose_settings(const struct cli *cli, struct settings *settings_r, GError **error)
 {
@@ -52,9 +39,9 @@ static bool choose_settings(const struct cli *cli, struct settings *settings_r, 
         NULL,
     };
 
-    return assign_all(cli->arena, given, settings_r, error) &&
-           assign_all(cli->arena, profile ? replay_profile : NULL, settings_r, error) &&
-           assign_all(cli->arena, (const char *const *)assignments, settings_r, error) &&
+    return new_project_assign(cli->arena, given, settings_r, error) &&
+           new_project_assign(cli->arena, profile ? replay_profile : NULL, settings_r, error) &&
+           new_project_assign(cli->arena, (const char *const *)assignments, settings_r, error) &&
            settings_check(settings_r, error);
 }
 
@@ -109,46 +96,13 @@ static bool create_keys(const struct cli *cli, GError **error)
            create(cli, PATH_UPLOAD_SECRET, secret, -1, 0600, error);
 }
 
-/* MariaDB takes an empty folder for an empty database, and makes its other files when it starts. */
-static bool create_database(const struct cli *cli, const struct settings *settings, GError **error)
-{
-    return !settings_own_database(settings) ||
-           cli_make_folder(cli,
-                           arena_printf(cli->arena, PATH_DATABASE "/%s", settings->database.name),
-                           0700, error);
-}
-
 static bool create_project(struct cli *cli, const struct settings *settings, GError **error)
 {
     return create_keys(cli, error) && create_pages(cli, error) &&
-           create_database(cli, settings, error) &&
+           new_project_make_database(cli, settings, error) &&
            copy_installed(cli, "deploy/plan_class_spec.xml.in", PATH_PLAN_CLASSES, error) &&
            create(cli, PATH_SETTINGS, settings_text(cli->arena, settings), -1, 0600, error) &&
            apply_project(cli, false, error);
-}
-
-/* Making run/ is what claims the folder, should two of these commands race for it. */
-static bool claim_folder(const struct cli *cli, GError **error)
-{
-    if (g_mkdir_with_parents(cli->dir, 0755) != 0)
-        return fail_errno(error, "cannot make %s", cli->dir);
-    g_autoptr(GDir) dir = g_dir_open(cli->dir, 0, error);
-
-    if (!dir)
-        return false;
-    if (g_dir_read_name(dir))
-        return fail(error, ERROR_INPUT, "%s %s; name a new or empty folder", cli->dir,
-                    g_file_test(cli_path(cli, PATH_SETTINGS), G_FILE_TEST_EXISTS)
-                        ? "is a project already"
-                        : "is not empty");
-    return mkdir(cli_path(cli, PATH_RUN), 0700) == 0 ||
-           fail_errno(error, "cannot write in %s", cli->dir);
-}
-
-static int remove_below(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int kind G_GNUC_UNUSED, struct FTW *place)
-{
-    return place->level > 0 ? remove(path) : 0;
 }
 
 static bool run_init(struct cli *cli, GError **error)
@@ -156,12 +110,10 @@ static bool run_init(struct cli *cli, GError **error)
     struct settings settings;
 
     cli->dir = arena_own(cli->arena, g_canonicalize_filename(cli->args[0], cli->dir), g_free);
-    if (!choose_settings(cli, &settings, error) || !claim_folder(cli, error))
+    if (!choose_settings(cli, &settings, error) || !new_project_claim(cli, error))
         return false;
     if (!create_project(cli, &settings, error)) {
-        session_close(cli);
-        control_stop(cli->dir);
-        nftw(cli_path(cli, "."), remove_below, 8, FTW_DEPTH | FTW_PHYS);
+        new_project_abandon(cli);
         return false;
     }
     g_autofree char *quoted = g_shell_quote(cli->args[0]);

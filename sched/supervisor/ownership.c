@@ -35,7 +35,7 @@ static const char *const given[] = {PATH_DATABASE, PATH_UPLOAD, PATH_RESULTS, PA
 /* nftw passes its visitors no context. */
 static struct service_user user;
 
-static bool make_user(GError **error)
+bool ownership_make_user(GError **error)
 {
     static const char command[] = "/usr/sbin/useradd --system --user-group --no-create-home "
                                   "--home-dir /nonexistent --shell /usr/sbin/nologin " //
@@ -140,7 +140,7 @@ bool ownership_divide(const char *dir, GError **error)
 
     if (geteuid() != 0)
         return true;
-    if (!make_user(error))
+    if (!ownership_make_user(error))
         return false;
     service_user_find(&user);
     return (give_folders(arena, dir) && give_input_folders(arena, dir) &&

@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 
+/* For root: makes the service user, unless it exists. */
+bool ownership_make_user(GError **error);
+
 /* Makes the user if it is missing. Does nothing unless run by root. The folders must exist. */
 bool ownership_divide(const char *dir, GError **error);
 
