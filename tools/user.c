@@ -1,91 +1,53 @@
 /* tender user add, set, show and list. */
-#include "db/user.h"
+#include "tools/user.h"
+
+#include "account/account.h"
 #include "base/clock.h"
 #include "policy/credit.h"
 #include "proto/project_prefs.h"
 #include "tools/output.h"
 #include "tools/user_prefs.h"
 
-#include <openssl/rand.h>
-
-#define SECRET_BYTES 16
-
-static json_t *user_json(const struct user *user)
+json_t *user_json(const struct user *user)
 {
     const struct account *account = &user->account;
 
-    return json_pack("{sI so so sI sI sf sf}", "id", (json_int_t)account->id, "email",
+    return json_pack("{sI so so sI sI sf sf sb sb}", "id", (json_int_t)account->id, "email",
                      output_string(user->email), "name", output_string(account->name), "created",
                      (json_int_t)account->create_time, "hosts", (json_int_t)user->hosts, "credit",
                      account->credit.total, "credit_per_day",
-                     credit_average_at(account->credit, clock_now()));
+                     credit_average_at(account->credit, clock_now()), "admin", user->admin,
+                     "banned", account->banned);
 }
 
-static json_t *user_json_with_key(const struct user *user)
+json_t *user_json_with_keys(const struct user *user)
 {
     json_t *object = user_json(user);
 
     json_object_set_new(object, "authenticator", output_string(user->account.authenticator));
+    json_object_set_new(object, "weak_key", output_string(user->weak_key));
+    json_object_set_new(object, "has_password", json_boolean(*user->password));
     return object;
-}
-
-/* 32 hex digits. */
-static bool make_secret(struct arena *arena, const char **secret_r, GError **error)
-{
-    uint64_t random[SECRET_BYTES / sizeof(uint64_t)];
-
-    if (RAND_priv_bytes((unsigned char *)random, sizeof random) != 1)
-        return fail(error, ERROR_SYSTEM, "OpenSSL has no random numbers");
-    *secret_r = arena_printf(arena, "%016lx%016lx", random[0], random[1]);
-    return true;
-}
-
-/* Clients lower only ASCII letters before they hash an address. */
-static const char *tidy_email(struct arena *arena, const char *text)
-{
-    return g_strstrip(arena_own(arena, g_ascii_strdown(text, -1), g_free));
-}
-
-static bool is_email(const char *text)
-{
-    return strlen(text) <= USER_TEXT_MAX_BYTES && g_utf8_validate(text, -1, NULL) &&
-           g_regex_match_simple("^[^@<>,;\\p{Z}\\p{C}]+@[^@<>,;\\p{Z}\\p{C}]+$", text, 0, 0);
-}
-
-static bool store_new(struct db *db, void *user, GError **error)
-{
-    return db_user_add(db, user, error);
 }
 
 static bool user_add(struct cli *cli, GError **error)
 {
-    struct arena *arena = cli->arena;
-    struct user user = {.email = tidy_email(arena, cli->args[0])};
-    struct account *account = &user.account;
+    struct user user;
     g_autoptr(GError) refusal = NULL;
 
-    if (!is_email(user.email))
-        return fail(error, ERROR_INPUT, "\"%s\" is not an email address such as name@example.org",
-                    cli->args[0]);
-    account->name = arena_copy(arena, user.email, strcspn(user.email, "@"));
-    account->email_hash =
-        arena_own(arena, g_compute_checksum_for_string(G_CHECKSUM_MD5, user.email, -1), g_free);
-    account->create_time = clock_now();
-    account->prefs_xml = "";
-    if (!make_secret(arena, &account->authenticator, error) ||
-        !make_secret(arena, &account->cross_project_id, error) ||
-        !user_options_apply(cli, account, error))
+    if (!account_draft(cli->arena, cli->args[0], &user, error) ||
+        !user_options_apply(cli, &user.account, error))
         return false;
-    if (!db_transact(cli->db, store_new, &user, &refusal)) {
-        if (error_is(refusal, ERROR_DB_CONFLICT))
-            return fail(error, ERROR_INPUT,
-                        "%s already has an account; `tender user show` gives its key", user.email);
+    if (!account_create(cli->db, cli->arena, &user, NULL, &refusal)) {
+        if (account_refused(refusal, ACCOUNT_ADDRESS_TAKEN))
+            return fail(error, ERROR_INPUT, "%s; `tender user show` gives its key",
+                        refusal->message);
         g_propagate_error(error, g_steal_pointer(&refusal));
         return false;
     }
-    output_line(cli, user_json_with_key(&user),
+    output_line(cli, user_json_with_keys(&user),
                 "Added %s. Attach a computer with:\n  boinccmd --project_attach %s %s", user.email,
-                cli->catalog->settings.project.url, account->authenticator);
+                cli->catalog->settings.project.url, user.account.authenticator);
     return true;
 }
 
@@ -95,9 +57,9 @@ COMMAND(user_add, .name = "user add", .arguments = "EMAIL", .min_args = 1, .max_
                     "tender user add tester@example.org --beta --json",
         .options = user_options, .needs_db = true, .run = user_add);
 
-static bool find_user(const struct cli *cli, struct user *user_r, GError **error)
+bool user_named(const struct cli *cli, const char *argument, struct user *user_r, GError **error)
 {
-    const char *email = tidy_email(cli->arena, cli->args[0]);
+    const char *email = account_tidy_email(cli->arena, argument);
     gint64 id = 0;
 
     g_ascii_string_to_signed(email, 10, 1, G_MAXINT64, &id, NULL);
@@ -113,6 +75,10 @@ static void show_user(const json_t *user)
         {"email", "Email", CELL_PLAIN},
         {"name", "Name", CELL_PLAIN},
         {"authenticator", "Key", CELL_PLAIN},
+        {"weak_key", "Weak key", CELL_PLAIN},
+        {"has_password", "Has a password", CELL_PLAIN},
+        {"admin", "Admin", CELL_PLAIN},
+        {"banned", "Banned", CELL_PLAIN},
         {"created", "Created", CELL_TIME},
         {"hosts", "Hosts", CELL_PLAIN},
         {"credit", "Credit", CELL_PLAIN},
@@ -145,15 +111,15 @@ static bool user_show(struct cli *cli, GError **error)
 {
     struct user user;
 
-    if (!find_user(cli, &user, error) ||
+    if (!user_named(cli, cli->args[0], &user, error) ||
         !project_prefs_parse(cli->arena, user.account.prefs_xml, &user.account.prefs, error))
         return false;
-    output_with(cli, with_preferences(user_json_with_key(&user), &user.account.prefs), show_user);
+    output_with(cli, with_preferences(user_json_with_keys(&user), &user.account.prefs), show_user);
     return true;
 }
 
 COMMAND(user_show, .name = "user show", .arguments = "EMAIL|ID", .min_args = 1, .max_args = 1,
-        .summary = "Show an account's key, credit and preferences",
+        .summary = "Show an account's keys, credit and preferences",
         .examples = "tender user show lab@example.org", .needs_db = true, .run = user_show);
 
 struct user_change {
@@ -165,7 +131,7 @@ static bool store_change(struct db *db, void *context, GError **error)
 {
     struct user_change *change = context;
 
-    if (!find_user(change->cli, &change->user, error) ||
+    if (!user_named(change->cli, change->cli->args[0], &change->user, error) ||
         !user_options_apply(change->cli, &change->user.account, error))
         return false;
     db_user_update(db, &change->user);
@@ -202,6 +168,8 @@ static bool user_list(struct cli *cli, GError **error)
         {"hosts", "Hosts", CELL_PLAIN},
         {"credit", "Credit", CELL_PLAIN},
         {"credit_per_day", "A day", CELL_PLAIN},
+        {"admin", "Admin", CELL_PLAIN},
+        {"banned", "Banned", CELL_PLAIN},
         {"name", "Name", CELL_PLAIN},
         {0},
     };
