@@ -344,6 +344,11 @@ bool sql_next(struct sql_rows *rows)
     return false;
 }
 
+void sql_rewind(struct sql_rows *rows, unsigned column)
+{
+    rows->column = column;
+}
+
 struct span sql_span(struct sql_rows *rows)
 {
     unsigned column = rows->column++;

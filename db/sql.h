@@ -48,6 +48,7 @@ int64_t sql_rows_insert_id(const struct sql_rows *rows);
  * separate statements: C does not order the parts of an initializer or argument list.
  * NULL reads as 0 or "". A span lasts as long as rows, and has a NUL after it. */
 bool sql_next(struct sql_rows *rows);
+void sql_rewind(struct sql_rows *rows, unsigned column); /* to read the row again from there */
 int64_t sql_int64(struct sql_rows *rows);
 int sql_int(struct sql_rows *rows);
 double sql_real(struct sql_rows *rows);

@@ -29,6 +29,9 @@ bool db_jobs_read(struct db *db, const int64_t *job_ids, size_t count, struct ar
                                 void *context),
                   void *context, GError **error);
 
+/* Reads account.global_prefs_xml. */
+bool db_visit_load_global_prefs(struct db *db, struct visit *visit, GError **error);
+
 /* Moves the host's waiting trickle messages into the reply. */
 bool db_visit_take_mail(struct db *db, struct visit *visit, GError **error);
 

@@ -25,35 +25,51 @@ static struct credit read_credit(struct sql_rows *rows)
     return credit;
 }
 
-static void read_account(struct sql_rows *rows, const Visits *visits)
+#define ACCOUNT_COLUMNS                                                                            \
+    "id, name, email_hash, cross_project_id, create_time, prefs, venue, feed_token, "              \
+    "global_prefs_time, banned, credit, credit_average, credit_time"
+
+static struct account read_account(struct sql_rows *rows, struct arena *arena)
 {
-    struct span key = sql_span(rows);
     struct account account = {0};
 
     account.id = sql_int64(rows);
-    account.name = sql_span(rows).bytes;
-    account.email_hash = sql_span(rows).bytes;
-    account.cross_project_id = sql_span(rows).bytes;
+    account.name = sql_text(rows, arena);
+    account.email_hash = sql_text(rows, arena);
+    account.cross_project_id = sql_text(rows, arena);
     account.create_time = sql_int64(rows);
-    account.prefs_xml = sql_span(rows).bytes;
+    account.prefs_xml = sql_text(rows, arena);
+    account.venue = sql_text(rows, arena);
+    account.feed_token = sql_text(rows, arena);
+    account.global_prefs_time = sql_int64(rows);
+    account.banned = sql_int(rows);
     account.credit = read_credit(rows);
-    LIST_EACH (each, *visits) {
-        struct visit *visit = *each;
+    return account;
+}
 
-        if (strlen(visit->request->authenticator) != key.length ||
-            CRYPTO_memcmp(visit->request->authenticator, key.bytes, key.length) != 0)
-            continue;
-        visit->account = account;
-        visit->account.authenticator = visit->request->authenticator;
-        visit->account.name = arena_text(visit->arena, account.name);
-        visit->account.email_hash = arena_text(visit->arena, account.email_hash);
-        visit->account.cross_project_id = arena_text(visit->arena, account.cross_project_id);
-        visit->account.prefs_xml = arena_text(visit->arena, account.prefs_xml);
+/* Each row is a key and its account, for every visit that came with that key. */
+static void read_accounts(struct sql_rows *rows, const Visits *visits)
+{
+    while (sql_next(rows)) {
+        struct span key = sql_span(rows);
+
+        LIST_EACH (each, *visits) {
+            struct visit *visit = *each;
+            const char *given = visit->request->authenticator;
+
+            if (strlen(given) != key.length || CRYPTO_memcmp(given, key.bytes, key.length) != 0)
+                continue;
+            sql_rewind(rows, 1);
+            visit->account = read_account(rows, visit->arena);
+            visit->account.authenticator = given;
+        }
     }
 }
 
-static void read_host(struct sql_rows *rows, struct host_record *host)
+static void read_host(struct sql_rows *rows, struct visit *visit)
 {
+    struct host_record *host = &visit->host;
+
     host->account_id = sql_int64(rows);
     host->create_time = sql_int64(rows);
     host->rpc_seqno = sql_int64(rows);
@@ -62,6 +78,7 @@ static void read_host(struct sql_rows *rows, struct host_record *host)
     host->check_time = sql_int64(rows);
     host->profile_hash = sql_int64(rows);
     host->has_mail = sql_int(rows);
+    host->venue = sql_text(rows, visit->arena);
 }
 
 /* Completes the statement that was just listed with the visits' hosts. */
@@ -87,7 +104,7 @@ static void list_key(struct db *db, const char *key)
 
 #define SELECT_HOSTS                                                                               \
     "SELECT id, account_id, create_time, rpc_seqno, contact_time, work_request_time, check_time, " \
-    "profile_hash, has_mail FROM host FORCE INDEX (PRIMARY) WHERE id IN ({,})"
+    "profile_hash, has_mail, venue FROM host FORCE INDEX (PRIMARY) WHERE id IN ({,})"
 
 bool db_visits_load(struct db *db, const Visits *visits, bool lock, GError **error)
 {
@@ -101,18 +118,23 @@ bool db_visits_load(struct db *db, const Visits *visits, bool lock, GError **err
                  "FROM host_version LEFT JOIN host_credit USING (host_id) WHERE host_id IN ({,})");
     g_autoptr(SqlRows) versions = list_hosts(db, visits);
     sql_list(db,
-             "SELECT authenticator, id, name, email_hash, cross_project_id, create_time, prefs, "
-             "credit, credit_average, credit_time FROM account WHERE key_digest IN ({,})");
+             "SELECT authenticator, " ACCOUNT_COLUMNS " FROM account WHERE key_digest IN ({,})");
     g_autoptr(SqlRows) accounts = sql_rows(db);
     LIST_EACH (visit, *visits)
-        list_key(db, (*visit)->request->authenticator);
+        if (!(*visit)->weak_key)
+            list_key(db, (*visit)->request->authenticator);
+    sql_list(db, "SELECT weak_key, " ACCOUNT_COLUMNS " FROM account WHERE id IN ({,})");
+    g_autoptr(SqlRows) weak_accounts = sql_rows(db);
+    LIST_EACH (visit, *visits)
+        if ((*visit)->weak_key)
+            sql_item(db, "%ld", weak_key_owner((*visit)->request->authenticator));
     if (!db_send(db, error))
         return false;
 
-    while (sql_next(accounts))
-        read_account(accounts, visits);
+    read_accounts(accounts, visits);
+    read_accounts(weak_accounts, visits);
     while (sql_next(hosts))
-        read_host(hosts, &visit_of_host(visits, sql_int64(hosts))->host);
+        read_host(hosts, visit_of_host(visits, sql_int64(hosts)));
     while (sql_next(tasks)) {
         struct visit *visit = visit_of_host(visits, sql_int64(tasks));
 

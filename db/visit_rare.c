@@ -89,6 +89,16 @@ bool db_jobs_read(struct db *db, const int64_t *job_ids, size_t count, struct ar
     return true;
 }
 
+bool db_visit_load_global_prefs(struct db *db, struct visit *visit, GError **error)
+{
+    g_autoptr(SqlRows) rows =
+        sql_query(db, error, "SELECT global_prefs FROM account WHERE id = %ld", visit->account.id);
+
+    if (rows && sql_next(rows))
+        visit->account.global_prefs_xml = sql_text(rows, visit->arena);
+    return rows != NULL;
+}
+
 bool db_visit_take_mail(struct db *db, struct visit *visit, GError **error)
 {
     g_autoptr(SqlRows) rows = sql_query(db, error,

@@ -154,6 +154,24 @@ static void store_votes(struct db *db, const Visits *visits)
                      vote->gpu_model, vote->os, (*visit)->account.id, vote->load, vote->avg_ncpus);
 }
 
+static void store_refusals(struct db *db, const Visits *visits, int64_t now)
+{
+    sql_list(db, "INSERT INTO host_refusal VALUES {,} "
+                 "ON DUPLICATE KEY UPDATE time = VALUES(time), reason = VALUES(reason)");
+    LIST_EACH (visit, *visits)
+        LIST_EACH (refusal, (*visit)->reply.refusals)
+            sql_item(db, "(%ld,LEFT(%s,255),%ld,LEFT(%s,1000))", (*visit)->host.id,
+                     refusal->gpu_type, now, refusal->reason);
+}
+
+static void store_cross_project_ids(struct db *db, const Visits *visits)
+{
+    LIST_EACH (visit, *visits)
+        if ((*visit)->new_cross_project_id)
+            sql_add(db, "UPDATE account SET cross_project_id = %s WHERE id = %ld",
+                    (*visit)->account.cross_project_id, (*visit)->account.id);
+}
+
 static int64_t task_named(const struct visit *visit, const char *name)
 {
     LIST_EACH (task, visit->tasks)
@@ -194,7 +212,9 @@ void db_visits_store(struct db *db, const Visits *visits, int64_t now)
     store_results(db, visits, now);
     store_hosts(db, visits);
     store_votes(db, visits);
+    store_refusals(db, visits, now);
     store_trickles(db, visits);
+    store_cross_project_ids(db, visits);
 }
 
 void db_host_store_profile(struct db *db, const struct visit *visit, struct span profile)

@@ -17,6 +17,7 @@
  * this one, so a half-edited tender.conf cannot stop them. */
 #define PATH_APPLIED_SETTINGS "run/tender.conf"
 #define PATH_WINDOW "run/window"
+#define PATH_COUNTERS "run/counters"
 #define PATH_DB_SOCKET "run/mariadb.sock"
 #define PATH_SCHEDULER_SOCKET "run/scheduler.sock"
 #define PATH_UPLOAD_SOCKET "run/upload.sock"
@@ -27,6 +28,9 @@
 #define URL_SCHEDULER "cgi"
 #define URL_UPLOAD "file_upload_handler"
 #define URL_DOWNLOAD "download/"
+#define URL_NOTICES "notices.php"
+#define URL_ACCOUNT "account"
+#define URL_HOSTS "hosts/"
 
 /* A file that was installed with this program, such as ("bin", "tender-feeder") or
  * ("share/tender", "sql"). The caller frees the result. */

@@ -88,6 +88,7 @@ struct catalog *catalog_load(struct db *db, const char *dir, GError **error)
         !read_key(arena, dir, PATH_SIGN_PUBLIC, &catalog->code_sign_key, error) ||
         !read_key(arena, dir, PATH_UPLOAD_SECRET, &catalog->upload_secret, error))
         return NULL;
+    catalog->urls = settings_urls(arena, &catalog->settings);
     link_versions(catalog);
     return g_steal_pointer(&catalog);
 }

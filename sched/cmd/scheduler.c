@@ -13,11 +13,15 @@ int main(int argc, char **argv)
     service_start(argc, argv);
     if (!settings_read(arena, PATH_APPLIED_SETTINGS, &settings, &error))
         return service_failed(error);
+    struct counters *counters = counters_create(PATH_COUNTERS, &error);
+    if (!counters)
+        return service_failed(error);
 
-    g_autoptr(Committer) committer = committer_start(&settings);
+    g_autoptr(Committer) committer = committer_start(&settings, counters);
     struct scheduler scheduler = {
         .committer = committer,
         .guesses = arena_own(arena, guess_limit_new(), guess_limit_free),
+        .counters = counters,
         .max_request_bytes = (int64_t)MIN(settings.scheduler.max_request_bytes, G_MAXINT),
     };
     if (!fastcgi_serve(PATH_SCHEDULER_SOCKET, settings.scheduler.threads, handler_answer,

@@ -33,8 +33,17 @@ struct account {
     struct project_prefs prefs;
     const char *venue;      /* of those of its hosts that have none; may be "" */
     const char *feed_token; /* opens its notices; "" for none */
-    /* What goes between the <global_preferences> tags, and its mod_time, which is 0 for none. */
+    /* What goes between the <global_preferences> tags, and its mod_time, which is 0 for none.
+     * The scheduler reads the text only for a host that lacks it. */
     const char *global_prefs_xml;
     int64_t global_prefs_time;
     bool banned;
 };
+
+/* A weak key is its account's id, '_' and a digest. Gives 0 for any other key. */
+static inline int64_t weak_key_owner(const char *key)
+{
+    size_t digits = strspn(key, G_CSET_DIGITS);
+
+    return key[digits] == '_' ? g_ascii_strtoll(key, NULL, 10) : 0;
+}

@@ -80,6 +80,7 @@ typedef struct catalog {
     struct settings settings;
     const char *code_sign_key; /* without outer white space */
     const char *upload_secret;
+    struct project_urls urls;
     LIST(struct app) apps; /* all three in order of id */
     LIST(struct version) versions;
     LIST(struct submitter) submitters;

@@ -68,6 +68,7 @@ struct wsl_distro {
 
 /* The computing preferences in force. A percentage of 0 means no limit. */
 struct host_prefs {
+    double mod_time; /* when the volunteer last changed them, on any project */
     double max_ncpus_pct, idle_max_ncpus_pct, cpu_usage_limit_pct;
     int max_cpus;
     double buffer_min_days, buffer_extra_days;

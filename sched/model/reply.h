@@ -29,13 +29,22 @@ struct assignment {
     double fpops_estimate, fpops_bound, memory_bytes, disk_bytes;
 };
 
+/* Why a resource that asked for work got none. */
+struct no_work {
+    const char *gpu_type; /* "" for the CPU */
+    const char *reason;   /* one of the reply's messages */
+};
+
 struct reply {
     LIST(struct message) messages;
+    LIST(struct no_work) refusals;
     bool project_down;
     double request_delay, next_rpc_delay; /* 0 for none */
     const struct account *account;        /* NULL if the request was not recognised */
-    int64_t new_host_id;                  /* 0 unless one is being assigned */
+    int64_t host_id;
+    bool host_id_is_new;
     int64_t host_create_time;
+    const char *venue;
     struct credit host_credit;
     bool send_code_sign_key;
     LIST(const char *) resources_without_apps; /* "CPU", or a GPU type */

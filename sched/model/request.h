@@ -39,6 +39,7 @@ struct trickle {
 
 struct request {
     const char *authenticator;
+    const char *cross_project_id; /* the oldest that the client knows for this address, or "" */
     int64_t host_id, rpc_seqno;
     bool no_new_work;
     const char *code_sign_key; /* without outer white space */

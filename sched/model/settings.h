@@ -1,6 +1,8 @@
 /* The values of tender.conf. proto/settings_table.c holds each one's default, bounds and help. */
 #pragma once
 
+#include "base/arena.h"
+
 #include <stdbool.h>
 
 enum budget_mode {
@@ -70,6 +72,13 @@ struct settings {
         double spot_check_share; /* of a trusted host's jobs, replicated all the same */
     } lifecycle;
 };
+
+/* The URLs that clients are given. That of the downloads ends in a slash. */
+struct project_urls {
+    const char *scheduler, *upload, *download;
+};
+
+struct project_urls settings_urls(struct arena *arena, const struct settings *settings);
 
 static inline bool settings_own_database(const struct settings *settings)
 {

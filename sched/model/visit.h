@@ -51,6 +51,7 @@ struct host_record {
     int64_t check_time;   /* no later than the first moment a task of its needs expiring; or 0 */
     int64_t profile_hash; /* of the description last stored */
     bool has_mail;
+    const char *venue; /* "" for the account's */
     struct credit credit;
 };
 
@@ -63,12 +64,14 @@ struct visit {
     uint64_t random; /* the state of visit_random */
 
     struct account account;
+    bool weak_key; /* the request came with it, and so may not change the account */
     struct host_record host;
     LIST(struct task) tasks; /* on the host; reported ones move from here to results */
     LIST(struct host_version *) versions;
 
     LIST(struct result) results;        /* in the order reported */
     LIST(struct budget_vote) new_votes; /* to be stored in place of this account's earlier ones */
+    bool new_cross_project_id;          /* in account, and likewise */
     struct reply reply;
 };
 

@@ -112,6 +112,15 @@ static bool went_without(const struct demand *demand)
     return demand->asked && demand->sent == 0;
 }
 
+static void tell_reason(struct visit *visit, const struct demand *demand)
+{
+    const char *reason = reason_text(visit->arena, demand);
+
+    LIST_ADD(visit->arena, visit->reply.messages)->text = reason;
+    *LIST_ADD(visit->arena, visit->reply.refusals) =
+        (struct no_work){demand->gpu ? demand->gpu->type : "", reason};
+}
+
 static void tell_reasons(struct visit *visit, const struct demand *demands, size_t count)
 {
     __typeof__(visit->reply.messages) others = visit->reply.messages;
@@ -120,8 +129,7 @@ static void tell_reasons(struct visit *visit, const struct demand *demands, size
     for (enum refusal_stage stage = STAGE_LIMIT; stage > STAGE_NONE; stage--)
         for (size_t i = 0; i < count; i++)
             if (went_without(&demands[i]) && demands[i].refusal.stage == stage)
-                LIST_ADD(visit->arena, visit->reply.messages)->text =
-                    reason_text(visit->arena, &demands[i]);
+                tell_reason(visit, &demands[i]);
     LIST_EACH (message, others)
         *LIST_ADD(visit->arena, visit->reply.messages) = *message;
 }

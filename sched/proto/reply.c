@@ -1,5 +1,6 @@
 #include "proto/reply.h"
 
+#include "base/layout.h"
 #include "proto/reply_work.h"
 #include "proto/wire.h"
 
@@ -26,12 +27,48 @@ static void write_account(GString *xml, const struct account *account)
     wire_text(xml, "cross_project_id", account->cross_project_id, REPLY_STRING_BYTES);
     if (*account->prefs_xml)
         wire_block(xml, "project_preferences", account->prefs_xml);
+    if (account->global_prefs_xml) {
+        g_autofree char *dated = g_strdup_printf(
+            "<mod_time>%ld</mod_time>\n%s", account->global_prefs_time, account->global_prefs_xml);
+
+        wire_block(xml, "global_preferences", dated);
+    }
+}
+
+/* Starts a <url> under the project's. What follows must need no escaping. */
+static void start_url(GString *xml, const struct catalog *catalog, const char *path)
+{
+    wire_start(xml, "url");
+    g_string_append(xml, catalog->settings.project.url);
+    g_string_append(xml, path);
+}
+
+/* The Manager's buttons, and the feed of its Notices tab. */
+static void write_links(GString *xml, const struct reply *reply, const struct catalog *catalog)
+{
+    g_string_append(xml, "<gui_urls>\n<gui_url>\n<name>Your account</name>\n");
+    start_url(xml, catalog, URL_ACCOUNT "</url>\n</gui_url>\n");
+    g_string_append(xml, "<gui_url>\n<name>This computer</name>\n");
+    start_url(xml, catalog, URL_HOSTS);
+    text_append_int(xml, reply->host_id);
+    g_string_append(xml, "</url>\n</gui_url>\n</gui_urls>\n");
+    if (!*reply->account->feed_token)
+        return;
+    g_string_append(xml, "<rss_feeds>\n<rss_feed>\n");
+    start_url(xml, catalog, URL_NOTICES "?userid=");
+    text_append_int(xml, reply->account->id);
+    g_string_append(xml, "&amp;auth=");
+    g_string_append(xml, reply->account->feed_token);
+    wire_close(xml, "url");
+    wire_int(xml, "poll_interval", DAY);
+    g_string_append(xml, "</rss_feed>\n</rss_feeds>\n");
 }
 
 static void write_host(GString *xml, const struct reply *reply)
 {
-    if (reply->new_host_id)
-        wire_int(xml, "hostid", reply->new_host_id);
+    if (reply->host_id_is_new)
+        wire_int(xml, "hostid", reply->host_id);
+    wire_text(xml, "host_venue", reply->venue, REPLY_STRING_BYTES);
     wire_real(xml, "host_total_credit", reply->host_credit.total);
     wire_real(xml, "host_expavg_credit", reply->host_credit.average);
     wire_int(xml, "host_create_time", reply->host_create_time);
@@ -94,6 +131,7 @@ void reply_write(const struct reply *reply, const struct catalog *catalog, GStri
         g_assert(catalog);
         write_account(xml, reply->account);
         write_host(xml, reply);
+        write_links(xml, reply, catalog);
         if (reply->send_code_sign_key)
             wire_block(xml, "code_sign_key", catalog->code_sign_key);
         reply_write_work(reply, catalog, xml);

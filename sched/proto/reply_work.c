@@ -1,6 +1,5 @@
 #include "proto/reply_work.h"
 
-#include "base/layout.h"
 #include "proto/upload_token.h"
 #include "proto/wire.h"
 
@@ -54,13 +53,12 @@ void reply_write_label(GString *xml, const char *tag, const char *text)
     write_name(xml, tag, changed ? g_strdelimit(g_strdelimit(changed, "<", '('), ">", ')') : text);
 }
 
-/* The URL is base, folder, path in URL form, and suffix. */
-static void write_url(GString *xml, const char *tag, const char *base, const char *folder,
-                      const char *path, const char *suffix)
+/* The URL is base, path in URL form, and suffix. */
+static void write_url(GString *xml, const char *tag, const char *base, const char *path,
+                      const char *suffix)
 {
     wire_start(xml, tag);
     wire_append_text(xml, base, SIZE_MAX);
-    g_string_append(xml, folder);
     g_string_append_uri_escaped(xml, path, "/+=,@", FALSE);
     g_string_append(xml, suffix);
     wire_close(xml, tag);
@@ -70,10 +68,9 @@ static void write_download_urls(struct writer *writer, const struct download *fi
                                 const char *suffix)
 {
     if (!file->url_count)
-        write_url(writer->xml, tag, writer->catalog->settings.project.url, URL_DOWNLOAD, file->path,
-                  suffix);
+        write_url(writer->xml, tag, writer->catalog->urls.download, file->path, suffix);
     for (size_t i = 0; i < file->url_count; i++)
-        write_url(writer->xml, tag, file->urls[i], "", "", suffix);
+        write_url(writer->xml, tag, file->urls[i], "", suffix);
 }
 
 /* Writes a file once; or again if it is now sticky, since the client goes by the last. */
@@ -274,7 +271,7 @@ static void write_output(struct writer *writer, const struct output_slot *slot, 
     wire_open(xml, "file_info");
     write_name(xml, "name", name);
     wire_int(xml, "max_nbytes", max_bytes);
-    write_url(xml, "upload_url", catalog->settings.project.url, URL_UPLOAD, "", "");
+    wire_text(xml, "upload_url", catalog->urls.upload, SIZE_MAX);
     wire_flag(xml, "gzip_when_done", slot->gzip);
     wire_flag(xml, "sticky", slot->sticky);
     wire_open(xml, "xml_signature");

@@ -119,6 +119,7 @@ static const struct field distro_fields[] = {
 
 #define OWNER struct host_prefs
 static const struct field prefs_fields[] = {
+    {REAL("mod_time", mod_time), TRANSIENT},
     {REAL("work_buf_min_days", buffer_min_days)},
     {REAL("work_buf_additional_days", buffer_extra_days)},
     {REAL("max_ncpus_pct", max_ncpus_pct)},
@@ -274,6 +275,7 @@ static const struct field root_fields[] = {
     {ITEMS("alt_platform", alt_platforms, name_fields, MAX_PLATFORMS)},
     {TEXT("code_sign_key", request.code_sign_key), TRANSIENT},
     {GROUP("working_global_preferences", request.host, working_prefs_fields)},
+    {TEXT("cross_project_id", request.cross_project_id), TRANSIENT},
     {GROUP("time_stats", request, time_fields)},
     {GROUP("net_stats", request.host, net_fields)},
     {GROUP("host_info", request.host, host_fields)},

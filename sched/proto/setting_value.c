@@ -124,8 +124,12 @@ static bool parse_value(const struct setting *setting, struct arena *arena, cons
     if (!g_str_equal(text, printable))
         return fail(error, ERROR_INPUT, "'%s' has a control character, or is not saved as UTF-8",
                     printable);
-    if (setting->kind == SETTING_URL && *text && !(text = address_clean_url(arena, text, error)))
-        return false;
+    if ((setting->kind == SETTING_URL || setting->kind == SETTING_ENDPOINT) && *text) {
+        if (!(text = address_clean_url(arena, text, error)))
+            return false;
+        if (setting->kind == SETTING_ENDPOINT && address_url_path(text)[1])
+            text = arena_copy(arena, text, strlen(text) - 1);
+    }
     if (setting->kind <= SETTING_URL) {
         *(const char **)field = arena_text(arena, text);
         return true;

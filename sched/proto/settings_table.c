@@ -16,12 +16,12 @@ const struct setting setting_table[] = {
     ROW(project, url, url, URL, "",
         "The address that clients attach to. Attached clients keep the old one if it changes.",
         .effect = EFFECT_DOWN_UP),
-    ROW(project, scheduler_url, scheduler_url, WORDS, "",
+    ROW(project, scheduler_url, scheduler_url, ENDPOINT, "",
         "For a project that has moved here: where clients know the scheduler, if not at "
         "`URL/cgi`."),
-    ROW(project, upload_url, upload_url, WORDS, "",
+    ROW(project, upload_url, upload_url, ENDPOINT, "",
         "Likewise, if uploads do not go to `URL/file_upload_handler`."),
-    ROW(project, download_url, download_url, WORDS, "",
+    ROW(project, download_url, download_url, URL, "",
         "Likewise, if downloads are not under `URL/download/`."),
 
     ROW(accounts, signup, signup, FLAG, "no",

@@ -9,6 +9,7 @@
 enum setting_kind {
     SETTING_TEXT, /* in which '#' and ';' start a comment only between spaces */
     SETTING_WORDS,
+    SETTING_ENDPOINT, /* a URL without the final slash */
     SETTING_URL,
     SETTING_FLAG,
     SETTING_MODE,

@@ -27,6 +27,7 @@ struct clerk {
 
 struct committer {
     struct desk *desk;
+    struct counters *counters;
     struct clerk clerks[CLERKS];
     GMutex lock; /* for the rest; taken after the desk's */
     GCond called;
@@ -119,6 +120,7 @@ static void hand_back(struct clerk *clerk)
 
     for (guint i = 0; i < clerk->calls->len && !error; i++)
         error = ((struct call *)clerk->calls->pdata[i])->error;
+    counter_add(&clerk->committer->counters->rounds, 1);
     note_outcome(clerk->committer, clerk->tickets->len, error);
     for (guint i = 0; i < clerk->tickets->len; i++)
         sem_post(&((struct ticket *)clerk->tickets->pdata[i])->served);
@@ -149,11 +151,12 @@ static void *run_clerk(void *data)
     }
 }
 
-struct committer *committer_start(const struct settings *settings)
+struct committer *committer_start(const struct settings *settings, struct counters *counters)
 {
     struct committer *committer = g_new0(struct committer, 1);
 
     committer->desk = desk_new(NULL, ".", false);
+    committer->counters = counters;
     committer->waiting = g_ptr_array_new();
     for (struct clerk *clerk = committer->clerks; clerk < committer->clerks + CLERKS; clerk++) {
         *clerk = (struct clerk){committer, db_new(settings, "."), NULL, g_ptr_array_new(),

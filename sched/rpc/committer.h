@@ -3,12 +3,13 @@
  * writes its round and waits for the disk, the other decides the next. */
 #pragma once
 
+#include "cache/counters.h"
 #include "rpc/round.h"
 
 typedef struct committer Committer;
 
 /* Works in the current folder. */
-struct committer *committer_start(const struct settings *settings);
+struct committer *committer_start(const struct settings *settings, struct counters *counters);
 
 /* Once no call is under way. */
 void committer_stop(struct committer *committer);

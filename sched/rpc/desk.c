@@ -116,6 +116,7 @@ struct visit *desk_new_visit(struct desk *desk, struct arena *arena, const struc
     visit->votes = (struct vote_source){read_votes, desk};
     visit->now = clock_now();
     visit->host.id = request->host_id;
+    visit->weak_key = weak_key_owner(request->authenticator) != 0;
     arc4random_buf(&visit->random, sizeof visit->random);
     return visit;
 }
@@ -157,6 +158,7 @@ static void greet(struct visit *visit)
 
     visit->account.credit.average = credit_average_at(visit->account.credit, visit->now);
     reply->account = &visit->account;
+    reply->host_id = visit->host.id;
     reply->host_create_time = visit->host.create_time;
     reply->host_credit = visit->host.credit;
     reply->host_credit.average = credit_average_at(visit->host.credit, visit->now);

@@ -113,6 +113,50 @@ static const struct reply *read_and_serve(struct scheduler *scheduler, FCGX_Requ
                  FCGX_GetParam("REMOTE_ADDR", http->envp), catalog_r);
 }
 
+static enum request_outcome outcome_of(const struct reply *reply, bool decided)
+{
+    if (!decided)
+        return reply->project_down ? REQUEST_POSTPONED : REQUEST_BAD;
+    if (!reply->account)
+        return REQUEST_DENIED;
+    if (reply->assignments.count > 0)
+        return REQUEST_WORK;
+    return reply->refusals.count > 0 ? REQUEST_NO_WORK : REQUEST_CONTACT;
+}
+
+static void append_member(GString *json, const char *start, int64_t value)
+{
+    g_string_append(json, start);
+    text_append_int(json, value);
+}
+
+/* nginx takes this header out, and puts its members in the request's line of the log. */
+static void send_log_fields(FCGX_Request *http, const struct reply *reply,
+                            enum request_outcome outcome)
+{
+    g_autoptr(GString) header = g_string_sized_new(120);
+
+    g_string_append(header, "Log-Fields: \"outcome\":\"");
+    g_string_append(header, request_outcome_name(outcome));
+    g_string_append_c(header, '"');
+    if (reply->account) {
+        append_member(header, ",\"account\":", reply->account->id);
+        append_member(header, ",\"host\":", reply->host_id);
+        append_member(header, ",\"reported\":", (int64_t)reply->acks.count);
+        append_member(header, ",\"sent\":", (int64_t)reply->assignments.count);
+    }
+    g_string_append(header, "\r\n");
+    FCGX_PutS(header->str, http->out);
+}
+
+static void count(struct counters *counters, const struct reply *reply,
+                  enum request_outcome outcome, int64_t start_us)
+{
+    counter_add(&counters->tasks_sent, reply->assignments.count);
+    counter_add(&counters->results_reported, reply->acks.count);
+    counters_note_request(counters, outcome, g_get_monotonic_time() - start_us);
+}
+
 void handler_answer(FCGX_Request *http, void *context)
 {
     struct scheduler *scheduler = context;
@@ -121,12 +165,16 @@ void handler_answer(FCGX_Request *http, void *context)
     int64_t stated = fastcgi_content_length(http);
     int64_t length = MAX(stated, 0);
     int64_t weight = MIN(length, scheduler->max_request_bytes);
+    int64_t start_us = g_get_monotonic_time();
     const struct catalog *catalog = NULL;
 
     scheduler->bytes_in_hand += weight;
     const struct reply *reply = read_and_serve(scheduler, http, arena, length, &catalog);
     reply_write(reply, catalog, xml);
+    enum request_outcome outcome = outcome_of(reply, catalog != NULL);
+    count(scheduler->counters, reply, outcome, start_us);
     crash_point("before-reply");
+    send_log_fields(http, reply, outcome);
     fastcgi_answer(http, (struct span){xml->str, xml->len});
     scheduler->bytes_in_hand -= weight;
 }

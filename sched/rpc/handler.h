@@ -9,6 +9,7 @@
 
 struct scheduler {
     struct committer *committer;
+    struct counters *counters;
     struct guess_limit *guesses;
     int64_t max_request_bytes;
     GMutex large_body;             /* held while one is parsed */

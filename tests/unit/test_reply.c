@@ -43,7 +43,9 @@ static void set_up(struct scene *scene, G_GNUC_UNUSED const void *data)
         .settings = {.project = {.name = "A <b> & c", .url = "http://example.org/p/"},
                      .upload.max_bytes = 5000},
         .code_sign_key = "1024\nab\n.",
-        .upload_secret = "secret"};
+        .upload_secret = "secret",
+        .urls = {.upload = "http://example.org/p/file_upload_handler",
+                 .download = "http://example.org/p/download/"}};
     scene->app = (struct app){.name = "app", .title = "", .input.command_line = "--usual"};
     *LIST_ADD(arena, input->slots) = (struct input_slot){.open_name = "a", .physical_name = ""};
     struct input_slot *remote = LIST_ADD(arena, input->slots);
@@ -62,8 +64,13 @@ static void set_up(struct scene *scene, G_GNUC_UNUSED const void *data)
         .version = &scene->version,
         .usage = {
             .gpu = &scene->gpu, .gpus = 0.5, .avg_ncpus = 0.25, .flops = 1e12, .cmdline = "-v"}};
-    scene->account = (struct account){
-        .id = 3, .name = "Zoë", .email_hash = "", .cross_project_id = "", .prefs_xml = ""};
+    scene->account = (struct account){.id = 3,
+                                      .name = "Zoë",
+                                      .email_hash = "",
+                                      .cross_project_id = "",
+                                      .prefs_xml = "",
+                                      .feed_token = ""};
+    scene->reply.venue = "";
     scene->reply.account = &scene->account;
     *LIST_ADD(arena, scene->reply.offers) = &scene->offer;
 }
@@ -148,7 +155,8 @@ static void test_orders(struct scene *scene, G_GNUC_UNUSED const void *data)
 {
     struct reply *reply = &scene->reply;
 
-    reply->new_host_id = 9;
+    reply->host_id = 9;
+    reply->host_id_is_new = true;
     scene->account.prefs_xml = "<no_cpu>1</no_cpu>";
     *LIST_ADD(scene->arena, reply->acks) = "a<&";
     *LIST_ADD(scene->arena, reply->aborts_if_unstarted) = "b";
