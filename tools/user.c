@@ -112,7 +112,7 @@ static bool user_show(struct cli *cli, GError **error)
     struct user user;
 
     if (!user_named(cli, cli->args[0], &user, error) ||
-        !project_prefs_parse(cli->arena, user.account.prefs_xml, &user.account.prefs, error))
+        !project_prefs_parse(cli->arena, user.account.prefs_xml, "", &user.account.prefs, error))
         return false;
     output_with(cli, with_preferences(user_json_with_keys(&user), &user.account.prefs), show_user);
     return true;

@@ -1,14 +1,14 @@
 #include "tools/user_prefs.h"
 
+#include "account/account.h"
 #include "base/one_line.h"
 #include "db/user.h"
-#include "proto/project_prefs.h"
+#include "proto/prefs_editor.h"
 
 #define UNSET (-1)
-#define MAX_RESOURCE_SHARE 1e7
 
 static struct {
-    char *name, *without, *apps, *resource_share, **prefs;
+    char *name, *without, *apps, *resource_share, *for_venue, **prefs;
     gboolean beta;
 } given = {.beta = UNSET};
 
@@ -24,31 +24,15 @@ const GOptionEntry user_options[] = {
      "this project's weight among the volunteer's projects (100)", "N"},
     {"pref", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.prefs,
      "for plan classes and apps; TAG= removes it (repeats)", "TAG=VALUE"},
+    {"for-venue", 0, 0, G_OPTION_ARG_STRING, &given.for_venue,
+     "change this venue's preferences, and not the default ones", "NAME"},
     {0},
 };
 
 struct editor {
     const struct cli *cli;
-    struct project_prefs prefs; /* only its values are kept up to date */
+    struct prefs_editor *prefs;
 };
-
-static void add(struct editor *editor, const char *tag, const char *value)
-{
-    *LIST_ADD(editor->cli->arena, editor->prefs.values) = (struct preference){tag, value};
-}
-
-/* An empty value only removes the tag. */
-static void set(struct editor *editor, const char *tag, const char *value)
-{
-    size_t kept = 0;
-
-    LIST_EACH (old, editor->prefs.values)
-        if (!g_str_equal(old->tag, tag))
-            editor->prefs.values.items[kept++] = *old;
-    editor->prefs.values.count = kept;
-    if (*value)
-        add(editor, tag, value);
-}
 
 /* The words of a list, or none if it is the word for an empty one. */
 static char **split(const struct editor *editor, const char *list, const char *empty)
@@ -62,16 +46,19 @@ static char **split(const struct editor *editor, const char *list, const char *e
 
 static bool set_without(struct editor *editor, GError **error)
 {
-    static const struct {
-        const char *word, *tag;
+    struct project_prefs wanted = {0};
+    const struct {
+        const char *word;
+        bool *off;
     } resources[] = {
-        {"cpu", "no_cpu"},         {"nvidia", "no_cuda"},     {"amd", "no_ati"},
-        {"intel", "no_intel_gpu"}, {"apple", "no_apple_gpu"}, {"other", "no_other_gpu"},
+        {"cpu", &wanted.no_cpu},
+        {"nvidia", &wanted.no_gpu[GPU_NVIDIA]},
+        {"amd", &wanted.no_gpu[GPU_AMD]},
+        {"intel", &wanted.no_gpu[GPU_INTEL]},
+        {"apple", &wanted.no_gpu[GPU_APPLE]},
+        {"other", &wanted.no_gpu[GPU_OTHER]},
     };
 
-    set(editor, "no_rsc", "");
-    for (size_t i = 0; i < G_N_ELEMENTS(resources); i++)
-        set(editor, resources[i].tag, "");
     for (char **word = split(editor, given.without, "none"); *word; word++) {
         size_t i = 0;
 
@@ -82,22 +69,19 @@ static bool set_without(struct editor *editor, GError **error)
                         "--without takes none, or some of cpu,nvidia,amd,intel,apple,other; "
                         "not \"%s\"",
                         *word);
-        set(editor, resources[i].tag, "1");
+        *resources[i].off = true;
     }
-    /* Clients have no flag for this type. */
-    LIST_EACH (value, editor->prefs.values)
-        if (g_str_equal(value->tag, "no_apple_gpu"))
-            *value = (struct preference){"no_rsc", "apple_gpu"};
+    prefs_set_resources(editor->prefs, &wanted);
     return true;
 }
 
 static bool set_apps(struct editor *editor, GError **error)
 {
-    set(editor, PREFS_APP_TAG, "");
+    prefs_set(editor->prefs, PREFS_APP_TAG, "");
     for (char **name = split(editor, given.apps, "all"); *name; name++) {
         if (!cli_app(editor->cli, *name, error))
             return false;
-        add(editor, PREFS_APP_TAG, *name);
+        prefs_add(editor->prefs, PREFS_APP_TAG, *name);
     }
     return true;
 }
@@ -122,25 +106,25 @@ static bool set_tag(struct editor *editor, const char *assignment, GError **erro
     if (is_reserved(tag))
         return fail(error, ERROR_INPUT, "clients have their own use for <%s>; choose another tag",
                     tag);
-    set(editor, tag, g_strstrip(arena_text(arena, assignment + length + 1)));
+    prefs_set(editor->prefs, tag, g_strstrip(arena_text(arena, assignment + length + 1)));
     return true;
 }
 
 static bool set_resource_share(struct editor *editor, GError **error)
 {
-    double share;
-
-    if (!text_parse_real(given.resource_share, &share) || share > MAX_RESOURCE_SHARE)
-        return fail(error, ERROR_INPUT, "--resource-share takes a number from 0 to %.0f",
-                    MAX_RESOURCE_SHARE);
-    set(editor, "resource_share", arena_printf(editor->cli->arena, "%.10g", share));
-    return true;
+    return prefs_set_resource_share(editor->prefs, given.resource_share) ||
+           fail(error, ERROR_INPUT, "--resource-share takes a number from 0 to %.0f",
+                PREFS_MAX_RESOURCE_SHARE);
 }
 
 static bool edit(struct editor *editor, GError **error)
 {
+    if (given.for_venue && !account_check_venue(given.for_venue, error))
+        return false;
+    if (given.for_venue)
+        prefs_choose_venue(editor->prefs, given.for_venue);
     if (given.beta != UNSET)
-        set(editor, "allow_beta_work", given.beta ? "1" : "");
+        prefs_set(editor->prefs, PREFS_BETA_TAG, given.beta ? "1" : "");
     for (char **assignment = given.prefs; assignment && *assignment; assignment++)
         if (!set_tag(editor, *assignment, error))
             return false;
@@ -152,7 +136,6 @@ static bool edit(struct editor *editor, GError **error)
 bool user_options_apply(const struct cli *cli, struct account *account, GError **error)
 {
     struct editor editor = {.cli = cli};
-    g_autoptr(GString) xml = g_string_new("");
 
     if (given.name)
         account->name = g_strstrip(given.name);
@@ -160,15 +143,12 @@ bool user_options_apply(const struct cli *cli, struct account *account, GError *
         !text_is_one_line(account->name))
         return fail(error, ERROR_INPUT, "--name takes one line of up to %d bytes",
                     USER_TEXT_MAX_BYTES);
-    if (!project_prefs_parse(cli->arena, account->prefs_xml, &editor.prefs, error) ||
-        !edit(&editor, error))
+    editor.prefs = prefs_editor_new(cli->arena, account->prefs_xml, error);
+    if (!editor.prefs || !edit(&editor, error))
         return false;
-    /* Once there have been preferences, some text must go out, or the client keeps the old ones. */
-    if (editor.prefs.values.count > 0 || *account->prefs_xml)
-        project_prefs_write(xml, &editor.prefs);
-    if (xml->len > USER_PREFS_MAX_BYTES)
-        return fail(error, ERROR_INPUT, "the preferences would be over the limit of %d bytes",
-                    USER_PREFS_MAX_BYTES);
-    account->prefs_xml = arena_text(cli->arena, xml->str);
-    return project_prefs_parse(cli->arena, account->prefs_xml, &account->prefs, error);
+    const char *xml = prefs_editor_text(editor.prefs, error);
+
+    account->prefs_xml = xml ? xml : account->prefs_xml;
+    return xml && project_prefs_parse(cli->arena, xml, given.for_venue ? given.for_venue : "",
+                                      &account->prefs, error);
 }

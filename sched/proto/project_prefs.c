@@ -26,7 +26,7 @@ static bool *flag_of(const struct element *element, struct project_prefs *prefs)
             return (bool *)((char *)prefs + resources[i].offset);
     if (by_type || element_is(element, "no_other_gpu"))
         return &prefs->no_gpu[GPU_OTHER];
-    return element_is(element, "allow_beta_work") ? &prefs->allow_beta : NULL;
+    return element_is(element, PREFS_BETA_TAG) ? &prefs->allow_beta : NULL;
 }
 
 static bool read_preferences(struct arena *arena, const struct element *parent,
@@ -50,29 +50,40 @@ static bool read_preferences(struct arena *arena, const struct element *parent,
     return true;
 }
 
-bool project_prefs_parse(struct arena *arena, const char *xml, struct project_prefs *prefs_r,
-                         GError **error)
+static bool is_venue(const struct element *element)
+{
+    return element_is(element, "venue") && element->name && *element->name;
+}
+
+static const struct element *parse(struct arena *arena, const char *xml, GError **error)
+{
+    return xml_file_parse(arena, span_of(xml), "project_preferences", error);
+}
+
+bool project_prefs_parse(struct arena *arena, const char *xml, const char *venue,
+                         struct project_prefs *prefs_r, GError **error)
 {
     *prefs_r = (struct project_prefs){0};
     if (!*xml)
         return true;
-    const struct element *root = xml_file_parse(arena, span_of(xml), "project_preferences", error);
+    const struct element *root = parse(arena, xml, error);
 
-    return root && read_preferences(arena, root, prefs_r, error);
+    if (!root)
+        return false;
+    LIST_EACH (element, root->children)
+        if (is_venue(element) && g_str_equal(element->name, venue))
+            return read_preferences(arena, element, prefs_r, error);
+    return read_preferences(arena, root, prefs_r, error);
 }
 
-static void write_values(GString *xml, const struct project_prefs *prefs, bool for_client)
+bool project_prefs_venues(struct arena *arena, const char *xml, Venues *venues, GError **error)
 {
-    LIST_EACH (value, prefs->values)
-        if (for_client ==
-            (g_str_has_prefix(value->tag, "no_") || g_str_equal(value->tag, "resource_share")))
-            xml_append_element(xml, value->tag, value->value);
-}
+    const struct element *root = parse(arena, xml, error);
 
-void project_prefs_write(GString *xml, const struct project_prefs *prefs)
-{
-    write_values(xml, prefs, true);
-    g_string_append(xml, "<project_specific>\n");
-    write_values(xml, prefs, false);
-    g_string_append(xml, "</project_specific>\n");
+    if (!root)
+        return false;
+    LIST_EACH (element, root->children)
+        if (is_venue(element))
+            *LIST_ADD(arena, *venues) = element->name;
+    return true;
 }

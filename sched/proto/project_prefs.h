@@ -1,16 +1,18 @@
-/* Reads and writes an account's project preferences. */
+/* Reads an account's project preferences. proto/prefs_editor.h changes them. */
 #pragma once
 
 #include "base/error.h"
 #include "model/account.h"
 
-/* xml is what goes between the <project_preferences> tags. Strings go in arena. */
-bool project_prefs_parse(struct arena *arena, const char *xml, struct project_prefs *prefs_r,
-                         GError **error);
+/* xml is what goes between the <project_preferences> tags. It gives the set of the <venue> of that
+ * name if there is one, and otherwise, as for "", the default set. Strings go in arena. */
+bool project_prefs_parse(struct arena *arena, const char *xml, const char *venue,
+                         struct project_prefs *prefs_r, GError **error);
 
-/* The tag that names one of the only apps wanted. It repeats. */
-#define PREFS_APP_TAG "app_name"
+/* Adds the name of each venue that has a set of its own. */
+typedef LIST(const char *) Venues;
+bool project_prefs_venues(struct arena *arena, const char *xml, Venues *venues, GError **error);
 
-/* Appends prefs->values, with the tags that the client reads at the top and the rest in
- * <project_specific>. The other members are not looked at. */
-void project_prefs_write(GString *xml, const struct project_prefs *prefs);
+#define PREFS_APP_TAG "app_name" /* one of the only apps wanted; it repeats */
+#define PREFS_BETA_TAG "allow_beta_work"
+#define PREFS_SHARE_TAG "resource_share"

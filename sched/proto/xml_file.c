@@ -38,8 +38,8 @@ bool element_fail(const struct element *element, GError **error, const char *for
 
 static void on_start(void *context, const xmlChar *name, G_GNUC_UNUSED const xmlChar *prefix,
                      G_GNUC_UNUSED const xmlChar *uri, G_GNUC_UNUSED int namespace_count,
-                     G_GNUC_UNUSED const xmlChar **namespaces, G_GNUC_UNUSED int attribute_count,
-                     G_GNUC_UNUSED int defaulted_count, G_GNUC_UNUSED const xmlChar **attributes)
+                     G_GNUC_UNUSED const xmlChar **namespaces, int attribute_count,
+                     G_GNUC_UNUSED int defaulted_count, const xmlChar **attributes)
 {
     struct reader *reader = context;
 
@@ -51,6 +51,11 @@ static void on_start(void *context, const xmlChar *name, G_GNUC_UNUSED const xml
     for (char *at = tag; *at; at++)
         *at = g_ascii_tolower(*at);
     *element = (struct element){.tag = tag, .line = xmlSAX2GetLineNumber(reader->parser)};
+    /* Each is a name, a prefix, a URI, and the start and end of a value. */
+    for (int i = 0; i < attribute_count; i++, attributes += 5)
+        if (xmlStrEqual(attributes[0], BAD_CAST "name"))
+            element->name = arena_copy(reader->arena, (const char *)attributes[3],
+                                       (size_t)(attributes[4] - attributes[3]));
     if (reader->depth + 1 == MAX_DEPTH) {
         element_fail(element, &reader->error,
                      "<%s> lies %d elements deep; look above it for some that are not closed", tag,

@@ -11,6 +11,7 @@
 struct element {
     const char *tag;  /* in lower case */
     const char *text; /* what it holds outside its children, without outer white space */
+    const char *name; /* its attribute of that name, or NULL */
     int line;
     LIST(struct element) children;
 };

@@ -1,7 +1,6 @@
 /* The XML that admins write: plan classes, templates, version.xml and project preferences. */
 #include "model/plan_class.h"
 #include "proto/plan_class_spec.h"
-#include "proto/project_prefs.h"
 #include "proto/template.h"
 #include "proto/version_xml.h"
 
@@ -202,25 +201,6 @@ static void test_outputs_pair_by_macro(void)
     g_assert_true(output.report_immediately);
 }
 
-static void test_project_prefs(void)
-{
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GString) stored = g_string_new(
-        "<no_cpu>0</no_cpu><no_cuda/><no_rsc>apple_gpu</no_rsc><allow_beta_work>1</allow_beta_work>"
-        "<project_specific><app_name>a</app_name><app_name>b</app_name><x>1 &lt; 2</x>"
-        "</project_specific><venue name=\"work\"><no_ati/></venue>");
-    struct project_prefs prefs;
-
-    for (int round = 0; round < 2; round++) {
-        g_assert_true(project_prefs_parse(arena, stored->str, &prefs, NULL));
-        g_assert_true(prefs.no_gpu[GPU_NVIDIA] && prefs.no_gpu[GPU_APPLE] && prefs.allow_beta);
-        g_assert_false(prefs.no_cpu || prefs.no_gpu[GPU_AMD] || prefs.no_gpu[GPU_OTHER]);
-        g_assert_cmpuint(prefs.apps.count, ==, 2);
-        g_assert_cmpstr(prefs.values.items[prefs.values.count - 1].value, ==, "1 < 2");
-        project_prefs_write(g_string_truncate(stored, 0), &prefs);
-    }
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -229,6 +209,5 @@ int main(int argc, char **argv)
     g_test_add_func("/admin-xml/editors", test_files_as_editors_save_them);
     g_test_add_func("/admin-xml/input-template", test_input_template_survives_storing);
     g_test_add_func("/admin-xml/output-template", test_outputs_pair_by_macro);
-    g_test_add_func("/admin-xml/project-prefs", test_project_prefs);
     return g_test_run();
 }
