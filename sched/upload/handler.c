@@ -4,6 +4,7 @@
 #include "base/service.h"
 #include "model/task.h"
 #include "proto/upload_token.h"
+#include "upload/moved.h"
 #include "upload/store.h"
 
 #include <inttypes.h>
@@ -71,15 +72,22 @@ static void skip_rest(struct sender *sender)
         continue;
 }
 
-/* Why trying again could never help, or NULL. */
-static const char *refusal_of(struct arena *arena, const struct upload_request *request,
-                              const char *secret)
+/* Why trying again could never help, or NULL. With a permit, the request takes its name and limit.
+ */
+static const char *refusal_of(struct arena *arena, struct upload_request *request,
+                              const struct moved_permit *permit, const char *secret)
 {
+    if (permit->output) {
+        request->name = permit->output;
+        request->max_bytes = permit->max_bytes;
+    }
     if (task_of_output(request->name) <= 0)
         return "the file's name is not that of an output of this project";
     if (request->size_query)
         return NULL;
-    if (!upload_token_matches(secret, request->name, request->max_bytes, request->token))
+    if (permit->output
+            ? !moved_certificate_matches(permit, request->token)
+            : !upload_token_matches(secret, request->name, request->max_bytes, request->token))
         return "the upload token (xml_signature) is not the one for this file";
     if (request->bytes > request->max_bytes)
         return arena_printf(arena, "the file has %" PRId64 " bytes; the limit is %" PRId64,
@@ -99,16 +107,21 @@ static struct upload_answer serve(struct arena *arena, struct sender *sender, co
 {
     g_autoptr(GError) error = NULL;
     struct upload_request request;
+    struct moved_permit permit = {0};
 
-    if (!upload_parse(arena, read_header(arena, sender), &request, &error))
+    if (!upload_parse(arena, read_header(arena, sender), &request, &error) ||
+        (task_of_output(request.name) <= 0 &&
+         !moved_permit_read(arena, request.name, &permit, &error)))
         return retry_after(arena, error);
-    const char *refusal = refusal_of(arena, &request, secret);
+    const char *refusal = refusal_of(arena, &request, &permit, secret);
     if (refusal)
         return (struct upload_answer){.status = UPLOAD_REFUSED, .message = refusal};
 
     struct upload_answer answer = {.status = UPLOAD_OK, .has_size = request.size_query};
     struct upload_source source = {read_body, sender};
     sender->earns_time = !request.size_query;
+    if (permit.output && !request.size_query && !store_reopen_moved(arena, request.name, &error))
+        return retry_after(arena, error);
     bool done = request.size_query
                     ? store_held_bytes(arena, request.name, &answer.held_bytes, &error)
                     : store_receive(arena, &request, source, &error);

@@ -4,6 +4,7 @@
 #include "base/descriptor.h"
 #include "base/layout.h"
 #include "model/task.h"
+#include "upload/moved.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +20,7 @@
 #define FOLDER_MODE 0750
 
 struct paths {
-    const char *folder, *whole, *part;
+    const char *folder, *whole, *part, *moved;
 };
 
 /* An upload in progress. */
@@ -41,7 +42,8 @@ static struct paths paths_of(struct arena *arena, const char *name)
 
     return (struct paths){.folder = arena_own(arena, g_path_get_dirname(whole), g_free),
                           .whole = whole,
-                          .part = arena_printf(arena, "%s.part", whole)};
+                          .part = arena_printf(arena, "%s.part", whole),
+                          .moved = arena_printf(arena, "%s" MOVED_SUFFIX, whole)};
 }
 
 static bool sync_folder(const char *path, GError **error)
@@ -91,6 +93,7 @@ bool store_held_bytes(struct arena *arena, const char *name, int64_t *bytes_r, G
     struct paths paths = paths_of(arena, name);
 
     if (!durable_size(&paths, bytes_r, error) ||
+        (*bytes_r < 0 && !size_of(paths.moved, bytes_r, error)) ||
         (*bytes_r < 0 && !size_of(paths.part, bytes_r, error)))
         return false;
     *bytes_r = MAX(*bytes_r, 0);
@@ -108,13 +111,22 @@ static bool still_named(const char *path, ino_t inode)
 
 void store_forget_part(struct arena *arena, const char *name)
 {
-    const char *path = paths_of(arena, name).part;
-    g_auto(Descriptor) file = open(path, O_RDWR | O_CLOEXEC);
+    struct paths paths = paths_of(arena, name);
+    g_auto(Descriptor) file = open(paths.part, O_RDWR | O_CLOEXEC);
     struct stat opened;
 
+    unlink(paths.moved);
     if (file >= 0 && flock(file, LOCK_EX | LOCK_NB) == 0 && fstat(file, &opened) == 0 &&
-        still_named(path, opened.st_ino))
-        unlink(path);
+        still_named(paths.part, opened.st_ino))
+        unlink(paths.part);
+}
+
+bool store_reopen_moved(struct arena *arena, const char *name, GError **error)
+{
+    struct paths paths = paths_of(arena, name);
+
+    return rename(paths.moved, paths.part) == 0 || errno == ENOENT ||
+           fail_errno(error, "cannot rename %s", paths.moved);
 }
 
 /* Locks the open part, and cuts it to the request's offset. */

@@ -24,6 +24,9 @@ bool store_held_bytes(struct arena *arena, const char *name, int64_t *bytes_r, G
 /* Removes what an unfinished upload has left, unless it is in progress. */
 void store_forget_part(struct arena *arena, const char *name);
 
+/* Makes what upstream had received of a file, if anything, the start of an unfinished upload. */
+bool store_reopen_moved(struct arena *arena, const char *name, GError **error);
+
 /* Returns true once the file is whole and durable, which it may have been already. After any
  * failure the client can try again. ERROR_SYSTEM means that the fault is on this side. */
 bool store_receive(struct arena *arena, const struct upload_request *request,
