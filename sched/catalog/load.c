@@ -2,6 +2,7 @@
 
 #include "base/layout.h"
 #include "db/catalog.h"
+#include "db/migrate.h"
 #include "proto/plan_class_spec.h"
 #include "proto/settings_file.h"
 #include "proto/template.h"
@@ -83,7 +84,8 @@ struct catalog *catalog_load(struct db *db, const char *dir, GError **error)
     struct catalog_texts texts;
 
     /* The files come second: they are written before the generation that announces them. */
-    if (!db_catalog_read(db, catalog, &texts, error) || !parse_texts(catalog, &texts, error) ||
+    if (!db_schema_check(db, error) || !db_catalog_read(db, catalog, &texts, error) ||
+        !parse_texts(catalog, &texts, error) ||
         !settings_read(arena, settings, &catalog->settings, error) ||
         !read_key(arena, dir, PATH_SIGN_PUBLIC, &catalog->code_sign_key, error) ||
         !read_key(arena, dir, PATH_UPLOAD_SECRET, &catalog->upload_secret, error))

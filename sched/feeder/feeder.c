@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/layout.h"
 #include "db/generation.h"
+#include "db/migrate.h"
 #include "feeder/supply.h"
 
 #define EQUAL_CELLS (WINDOW_CELLS / 2)
@@ -18,7 +19,7 @@ struct feeder {
     struct db *db;
     struct window *window;
     struct company *company;
-    int64_t queue_generation;
+    int64_t catalog_generation, queue_generation;
     GQueue supplies;    /* in the order in which they get lanes and turns to rotate */
     GHashTable *by_key; /* of struct lane_key */
     size_t boosted_cells;
@@ -92,6 +93,10 @@ static bool follow_changes(struct feeder *feeder, GError **error)
     if (!db_read_generations(feeder->db, &now, error))
         return false;
     window_set_catalog_generation(feeder->window, now.catalog);
+    /* A migration at another node ends by moving this generation. */
+    if (now.catalog != feeder->catalog_generation && !db_schema_check(feeder->db, error))
+        return false;
+    feeder->catalog_generation = now.catalog;
     if (now.queue == feeder->queue_generation)
         return true;
     if (!db_feed_queues(feeder->db, feeder->queue_generation, arena, &queues, error))
