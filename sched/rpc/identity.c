@@ -76,7 +76,8 @@ static bool load_preferences(struct desk *desk, struct visit *visit, GError **er
     if ((double)account->global_prefs_time > visit->request->host.prefs.mod_time &&
         !db_visit_load_global_prefs(desk->db, visit, error))
         return false;
-    return project_prefs_parse(visit->arena, account->prefs_xml, "", &account->prefs, error);
+    return project_prefs_parse(visit->arena, account->prefs_xml, visit->reply.venue,
+                               &account->prefs, error);
 }
 
 static bool admit(struct desk *desk, struct visit *visit, const Visits *all, GError **error)
