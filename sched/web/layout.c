@@ -25,12 +25,6 @@ static void write_head(struct web *web)
     markup(web, "</head>\n");
 }
 
-static void write_link(struct web *web, const char *path, const char *label, bool current)
-{
-    markup(web, "<a href=\"%s\" aria-current=\"%s\">%s</a>\n", path, current ? "page" : "false",
-           label);
-}
-
 static bool in_admin_pages(const struct web *web)
 {
     return web->route && web->route->access == ACCESS_ADMIN && web->visitor.admin;
@@ -51,10 +45,9 @@ static const struct route *write_menu(struct web *web, bool of_admins)
         if (for_admins && !first)
             first = route;
         if (for_admins == of_admins)
-            write_link(web, route->path, route->menu,
-                       route == web->route ||
-                           (route != first && strlen(web->path) > strlen(route->path) &&
-                            g_str_has_prefix(web->path, route->path)));
+            html_tab(web, route->path, route->menu,
+                     route == web->route ||
+                         (route != first && g_str_has_prefix(web->path, route->path)));
     }
     return first;
 }
@@ -65,7 +58,7 @@ static void write_header(struct web *web)
            web->settings->project.name);
     const struct route *admin = write_menu(web, false);
     if (admin)
-        write_link(web, admin->path, "Admin", in_admin_pages(web));
+        html_tab(web, admin->path, "Admin", in_admin_pages(web));
     markup(web, "</nav>\n<div class=\"visitor\">\n");
     if (web->visitor.id) {
         markup(web, "<bdi>%s</bdi>", web->visitor.name);
@@ -97,6 +90,10 @@ void layout_wrap(struct web *web)
         markup(web, "</nav>\n");
     }
     markup(web, "<main id=\"main\" tabindex=\"-1\">\n<h1>%s</h1>\n", web->title);
+    if (web->problem)
+        markup(web, "<p class=\"note bad\" role=\"alert\">%s</p>\n", web->problem);
+    else if (web_has_param(web, SAVED_PARAM))
+        markup(web, "<p class=\"note good\" role=\"status\">Saved.</p>\n");
     g_string_append(web->body, content);
     markup(web, "</main>\n<footer>Times are in UTC.</footer>\n</body>\n</html>\n");
     web_answer(web, "text/html; charset=utf-8");

@@ -70,6 +70,12 @@ void html_table_end(struct web *web)
     markup(web, "</tbody></table></div>\n");
 }
 
+void html_tab(struct web *web, const char *path, const char *label, bool current)
+{
+    markup(web, "<a href=\"%s\" aria-current=\"%s\">%s</a>\n", path, current ? "page" : "false",
+           label);
+}
+
 void html_fact(struct web *web, const char *name, const char *format, ...)
 {
     va_list args;
@@ -133,7 +139,7 @@ static void write_page_link(struct web *web, int page, const char *relation, con
 
     markup(web, "<a rel=\"%s\" href=\"%s?", relation, web->path);
     for (char **pair = pairs; *pair; pair++)
-        if (!g_str_has_prefix(*pair, "page="))
+        if (!g_str_has_prefix(*pair, "page=") && !g_str_equal(*pair, SAVED_PARAM))
             markup(web, "%s&amp;", *pair);
     markup(web, "page=%d\">%s</a>\n", page, label);
 }

@@ -9,6 +9,9 @@
 /* The title is also the page's <h1>. */
 void page_begin(struct web *web, const char *title_format, ...) G_GNUC_PRINTF(2, 3);
 
+/* A page with this in its query says that a change has been saved. */
+#define SAVED_PARAM "saved"
+
 /* Has the page load a script (deferred, in the order given) or style sheet of assets/, such as
  * "host.js". "chart.js" is Chart.js. */
 void page_use(struct web *web, const char *asset);
@@ -25,6 +28,9 @@ void html_form(struct web *web, const char *path);
  * "Host|Last contact|>Credit", where '>' marks a column of <td class="number">. */
 void html_table(struct web *web, const char *label, const char *headings);
 void html_table_end(struct web *web);
+
+/* One link of a <nav class="tabs">. */
+void html_tab(struct web *web, const char *path, const char *label, bool current);
 
 /* One pair of a <dl class="facts">. */
 void html_fact(struct web *web, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);

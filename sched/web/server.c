@@ -1,5 +1,6 @@
 #include "web/server.h"
 
+#include "account/refusal.h"
 #include "base/clock.h"
 #include "base/service.h"
 #include "catalog/load.h"
@@ -117,31 +118,55 @@ static bool read_params(struct web *web, FCGX_Request *request, GError **error)
            add_params(web, form, error);
 }
 
+static bool is_refusal(const GError *error)
+{
+    return error_is(error, ERROR_INPUT) || error->domain == ACCOUNT_ERROR;
+}
+
+/* Messages are phrases, as commands print them. One that opens with an address keeps its case. */
+static const char *as_sentence(struct arena *arena, const char *message)
+{
+    bool opens_with_word = !memchr(message, '@', strcspn(message, " "));
+
+    return arena_printf(arena, "%c%s%s", opens_with_word ? g_ascii_toupper(*message) : *message,
+                        message + 1, g_str_has_suffix(message, ".") ? "" : ".");
+}
+
+static bool take_form(struct web *web, GError **error)
+{
+    if (!session_made_form(web))
+        return page_refuse(web, HTTP_FORBIDDEN,
+                           "The form is out of date, or came from another site. Allow cookies, go "
+                           "back, reload the page and try again.");
+    if (web->route->post(web, error))
+        return true;
+    if (!web->route->get || !is_refusal(*error))
+        return false;
+    web->problem = as_sentence(web->arena, (*error)->message);
+    if (web->status == HTTP_OK)
+        web->status = HTTP_BAD_REQUEST;
+    g_clear_error(error);
+    db_rollback(web->db);
+    return web->route->get(web, error);
+}
+
 static bool run_page(struct web *web, GError **error)
 {
     const struct route *route = web->route;
-    const char *method = web_variable(web, "REQUEST_METHOD");
-    bool posts = g_str_equal(method, "POST");
+    bool posts = g_str_equal(web_variable(web, "REQUEST_METHOD"), "POST");
 
     if (!session_resume(web, error))
         return false;
     if (!route)
         return page_not_found(web);
-    web_handler *handler = posts                                                       ? route->post
-                           : g_str_equal(method, "GET") || g_str_equal(method, "HEAD") ? route->get
-                                                                                       : NULL;
-    if (!handler) {
-        web_header(web, "Allow: %s", !route->post ? "GET" : route->get ? "GET, POST" : "POST");
+    if (posts ? !route->post : !route->get) {
+        web_header(web, "Allow: %s", posts ? "GET" : "POST");
         return page_refuse(web, HTTP_BAD_METHOD, "This address takes no such request.");
     }
     if (!route_admits(route, &web->visitor))
         return web->visitor.id ? page_refuse(web, HTTP_FORBIDDEN, "This page is for admins.")
                                : session_ask_to_sign_in(web, !posts);
-    if (posts && !session_made_form(web))
-        return page_refuse(web, HTTP_FORBIDDEN,
-                           "The form is out of date, or came from another site. Allow cookies, go "
-                           "back, reload the page and try again.");
-    return handler(web, error);
+    return posts ? take_form(web, error) : route->get(web, error);
 }
 
 static bool run(struct server *server, struct web *web, FCGX_Request *request, GError **error)
@@ -157,11 +182,11 @@ static bool run(struct server *server, struct web *web, FCGX_Request *request, G
 
 static void answer_failure(struct web *web, const GError *error)
 {
-    const char *message = error->message;
+    const char *message = as_sentence(web->arena, error->message);
 
     g_string_truncate(web->body, 0);
     g_string_truncate(web->headers, 0);
-    web->title = NULL;
+    web->title = web->problem = NULL;
     web->cacheable = false;
     web->assets.count = 0;
     web->status = HTTP_BAD_REQUEST;
@@ -170,7 +195,7 @@ static void answer_failure(struct web *web, const GError *error)
         web->status = HTTP_UNAVAILABLE;
         message = "The project's database is not answering just now. Try again in a minute.";
         web_header(web, "Retry-After: %d", RETRY_SECONDS);
-    } else if (!error_is(error, ERROR_INPUT)) {
+    } else if (!is_refusal(error)) {
         web->status = HTTP_FAULT;
         message = "Something went wrong on the server. The project's log has the details.";
         g_warning("%s: %s", web->path, error->message);
@@ -189,6 +214,9 @@ static void send_answer(struct web *web, FCGX_Request *request)
         layout_wrap(web);
     g_autofree char *body = g_utf8_make_valid(web->body->str, (gssize)web->body->len);
 
+    /* nginx moves this into the request's line of its log. */
+    if (web->visitor.id)
+        web_header(web, "Log-Fields: \"account\":%ld", web->visitor.id);
     if (!web->cacheable)
         web_header(web, "Cache-Control: no-store");
     web_header(web, "Content-Security-Policy: " CONTENT_POLICY);
@@ -199,20 +227,9 @@ static void send_answer(struct web *web, FCGX_Request *request)
     FCGX_PutS(body, request->out);
 }
 
-/* Never the query, which may hold a key or a password's hash. */
-static void log_request(const struct web *web, gint64 start_us)
-{
-    g_autofree char *path = g_uri_escape_string(web->path, "/", false);
-
-    g_message("request method=%s path=/%s status=%d account=%ld address=%s ms=%.1f",
-              web_variable(web, "REQUEST_METHOD"), path, web->status, web->visitor.id, web->address,
-              (double)(g_get_monotonic_time() - start_us) / G_TIME_SPAN_MILLISECOND);
-}
-
 void server_handle(FCGX_Request *request, void *context)
 {
     struct server *server = context;
-    gint64 start_us = g_get_monotonic_time();
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GString) body = g_string_new(NULL);
     g_autoptr(GString) headers = g_string_new(NULL);
@@ -240,5 +257,4 @@ void server_handle(FCGX_Request *request, void *context)
         db_rollback(web.db);
     g_async_queue_push_front(server->idle_dbs, web.db);
     send_answer(&web, request);
-    log_request(&web, start_us);
 }

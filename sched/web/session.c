@@ -56,14 +56,38 @@ bool session_resume(struct web *web, GError **error)
            db_session_find(web->db, web->arena, web->cookie, web->now, &web->visitor, error);
 }
 
-bool session_start(struct web *web, int64_t account_id, GError **error)
-{
-    const char *token = new_token(web);
+struct entry {
+    struct web *web;
+    const struct user *checked;
+    const char *token;
+};
 
-    if ((web->visitor.id && !db_session_end(web->db, web->cookie, error)) ||
-        !db_session_start(web->db, token, account_id, web->now, web->now + SESSION_SECONDS, error))
+/* Under the account's lock, so that a change of password either sees this session or stops it. */
+static bool store_session(struct db *db, void *context, GError **error)
+{
+    const struct entry *entry = context;
+    const struct web *web = entry->web;
+    const struct user *checked = entry->checked;
+    struct user user;
+
+    if (!db_user_find(db, web->arena, "", checked->account.id, &user, error))
         return false;
-    set_cookie(web, token);
+    if (!user.account.id || user.account.banned || user.admin != checked->admin ||
+        !g_str_equal(user.password, checked->password) ||
+        !g_str_equal(user.account.authenticator, checked->account.authenticator))
+        return fail(error, ERROR_INPUT, "the account has just been changed; sign in again");
+    return db_session_end(db, web->cookie, error) &&
+           db_session_start(db, entry->token, user.account.id, web->now, web->now + SESSION_SECONDS,
+                            error);
+}
+
+bool session_start(struct web *web, const struct user *user, GError **error)
+{
+    struct entry entry = {web, user, new_token(web)};
+
+    if (!db_transact(web->db, store_session, &entry, error))
+        return false;
+    set_cookie(web, entry.token);
     return true;
 }
 

@@ -2,6 +2,7 @@
  * signed in, and from which the token in each form is derived. */
 #pragma once
 
+#include "db/user.h"
 #include "web/web.h"
 
 #define FORM_TOKEN_FIELD "form_token"
@@ -9,8 +10,10 @@
 /* Fills web->visitor. */
 bool session_resume(struct web *web, GError **error);
 
-/* Signs the browser in under a new token, or out. */
-bool session_start(struct web *web, int64_t account_id, GError **error);
+/* Signs the browser in under a new token. `user` is the account as it was when its password or key
+ * was checked; if its access has changed since, this fails. */
+bool session_start(struct web *web, const struct user *user, GError **error);
+
 bool session_end(struct web *web, GError **error);
 
 /* Redirects to the sign-in page, which with come_back leads here again. Returns true. */

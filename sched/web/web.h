@@ -33,10 +33,12 @@ struct web {
     int64_t now;
     struct visitor visitor; /* its id is 0 unless someone is signed in */
 
+    const char *problem; /* why the form that was posted is shown again, or NULL */
+
     enum http_status status;
     GString *body;
 
-    /* The rest is for the functions here and in page.h, sign_in.h and limit.h. */
+    /* The rest is for the functions here and in page.h, session.h and limit.h. */
     char **environment;
     GHashTable *params;
     GString *headers;
@@ -46,7 +48,8 @@ struct web {
 };
 
 /* A false return discards the body. ERROR_INPUT is then answered with 400 and its message, a
- * database that is down or busy with 503, and the rest with 500 and a line in the log. */
+ * database that is down or busy with 503, and the rest with 500 and a line in the log. A POST
+ * that is refused is answered by its route's GET handler, if there is one: see form.h. */
 typedef bool web_handler(struct web *web, GError **error);
 
 enum access {
