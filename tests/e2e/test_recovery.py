@@ -73,3 +73,17 @@ def test_a_request_that_cannot_be_stored_fails_alone(stage):
     assert good.contact(cpu=1).tasks  # the job that the failed request had claimed
     stage.project.sql("ALTER TABLE result DROP CONSTRAINT spoilt")
     assert bad.contact().acks == [task.name]
+
+
+def test_a_later_copy_does_not_stand_in_for_a_stale_claim(stage):
+    """Three neighbours are claimed as one range, in which the middle job has started over."""
+    project = stage.project
+    names = project.submit(stage.app(), 3)
+    middle = 1000 * project.number(f"SELECT id FROM job WHERE name = '{names[1]}'")
+    project.sql(f"UPDATE job SET copies = 2, marks = 'w.' WHERE name = '{names[1]}';"
+                f"UPDATE ready SET task_id = task_id + 1 WHERE task_id = {middle}")
+    host = stage.host()
+    sent = host.contact(cpu=3).task_names
+    assert {f"{names[0]}_0", f"{names[2]}_0"} <= set(sent) and f"{names[1]}_0" not in sent
+    assert project.sql(f"SELECT task_id FROM ready WHERE task_id = {middle + 1} UNION "
+                       f"SELECT id FROM task WHERE id = {middle + 1}")
