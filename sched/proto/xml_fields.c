@@ -2,11 +2,13 @@
 
 #include "base/suggest.h"
 #include "model/pattern.h"
+#include "proto/pattern_cost.h"
 
 #include <math.h>
 
 #define MAX_PATTERN_BYTES 1000
 #define MAX_UNROLLED_BYTES 2000
+#define MAX_EMPTY_PATHS 100
 
 typedef LIST(const char *) TextList;
 typedef LIST(double) RealList;
@@ -42,61 +44,6 @@ static bool read_number(const struct element *element, const struct field *field
     return true;
 }
 
-/* Moves from the '{' of a repeat to the end of its numbers. "{2,}" takes three copies. */
-static double most_repeats(const char **at)
-{
-    char *end;
-    double least = (double)g_ascii_strtoull(*at + 1, &end, 10);
-    double most = *end == ',' ? (double)g_ascii_strtoull(end + 1, &end, 10) : least;
-
-    *at = *end == '}' ? end : end - 1;
-    return fmax(least + (most == 0), most);
-}
-
-/* An atom is one byte, an escape, or a set such as "[^]a[:digit:]]". */
-static const char *last_byte_of_atom(const char *at)
-{
-    if (*at != '[')
-        return at + (*at == '\\' && at[1]);
-    const char *next = at + 1 + (at[1] == '^');
-
-    for (next += *next == ']'; *next && *next != ']'; next++) {
-        const char *end = *next == '[' && next[1] && strchr(":.=", next[1])
-                              ? strstr(next + 2, (char[]){next[1], ']', 0})
-                              : NULL;
-
-        next = end ? end + 1 : next;
-    }
-    return next - !*next;
-}
-
-/* regcomp writes out a copy for each count of a repeat, so "((a{255}){255}){255}" would take
- * gigabytes. This is an upper bound on the length of the pattern written out. */
-static double unrolled_bytes(const char *text)
-{
-    double before[MAX_PATTERN_BYTES]; /* the length before each open group */
-    double total = 0, last = 0;
-    size_t depth = 0;
-
-    for (const char *at = text; *at; at++) {
-        if (*at == '{' || *at == '+') {
-            double copies = *at == '+' ? 2 : most_repeats(&at);
-
-            total += last * (copies - 1);
-            last *= copies;
-        } else if (*at == '(') {
-            before[depth++] = total++;
-        } else if (*at == ')' && depth > 0) {
-            last = ++total - before[--depth];
-        } else {
-            last = *at == '*' || *at == '?' ? last + 1 : 1;
-            total++;
-            at = last_byte_of_atom(at);
-        }
-    }
-    return total;
-}
-
 static bool read_pattern(struct arena *arena, const struct element *element,
                          struct pattern *pattern_r, GError **error)
 {
@@ -106,11 +53,18 @@ static bool read_pattern(struct arena *arena, const struct element *element,
     if (strlen(element->text) > MAX_PATTERN_BYTES)
         return element_fail(element, error, "<%s> is over the limit of %d bytes", element->tag,
                             MAX_PATTERN_BYTES);
-    if (unrolled_bytes(element->text) > MAX_UNROLLED_BYTES)
+    struct pattern_cost cost = pattern_cost(element->text);
+
+    if (cost.bytes > MAX_UNROLLED_BYTES)
         return element_fail(element, error,
                             "<%s> would be over the limit of %d bytes with its repeats written "
                             "out; use smaller counts, or *",
                             element->tag, MAX_UNROLLED_BYTES);
+    if (cost.empty_paths > MAX_EMPTY_PATHS)
+        return element_fail(element, error,
+                            "<%s> has over %d ways to match nothing; do not repeat anchors, or "
+                            "groups that can be empty",
+                            element->tag, MAX_EMPTY_PATHS);
     int code = regcomp(compiled, element->text, REG_EXTENDED | REG_NOSUB);
 
     if (code != 0) {

@@ -55,6 +55,8 @@ static const struct {
     {CLASSES, CLASS("<docker>maybe</docker>") END, "line 4: <docker> takes 1 or 0*"},
     {CLASSES, CLASS("<os_regex>(</os_regex>") END, "line 4: *regular expression*"},
     {CLASSES, CLASS("<os_regex>((a{99}[)]){99}){99,}</os_regex>") END, "line 4: *repeats*"},
+    {CLASSES, CLASS("<os_regex>(^|$){1,100}</os_regex>") END, "line 4: *ways to match nothing*"},
+    {CLASSES, CLASS("<os_regex>((a*)*){40}</os_regex>") END, "line 4: *ways to match nothing*"},
     {CLASSES, CLASS("<os_regex>a & b</os_regex>") END, "line 4: *&amp;*"},
     {CLASSES, CLASS("<gpu_type>nvida</gpu_type>") END, "line 4: *did you mean nvidia?"},
     {CLASSES, CLASS("<ngpus>1</ngpus>\n<ngpus>2</ngpus>") END, "line 5: *on line 4*"},
