@@ -30,6 +30,21 @@ bool db_batch_view(struct db *db, struct arena *arena, const char *name, struct 
     return rows;
 }
 
+bool db_batches_newest(struct db *db, struct arena *arena, int offset, int limit,
+                       BatchViews *batches_r, GError **error)
+{
+    g_autoptr(SqlRows) rows =
+        sql_query(db, error,
+                  SELECT_BATCHES "JOIN (SELECT id FROM batch ORDER BY id DESC LIMIT %d, %d) AS few "
+                                 "ON few.id = batch.id ORDER BY 1 DESC",
+                  offset, limit);
+
+    *batches_r = (BatchViews){0};
+    while (rows && sql_next(rows))
+        read_batch(rows, arena, LIST_ADD(arena, *batches_r));
+    return rows;
+}
+
 /* The rows and the census are both in order of batch. */
 static void read_running(struct sql_rows *rows, struct batch_census *census)
 {
@@ -51,12 +66,17 @@ static void read_running(struct sql_rows *rows, struct batch_census *census)
 static bool count_running(struct db *db, census_progress *progress, struct batch_census *census,
                           GError **error)
 {
-    int64_t last_job_id;
+    for (int64_t last = 0, busy;;) {
+        if (!sql_query_int(db, &busy, error,
+                           "SELECT MIN(id) FROM (SELECT MIN(id) AS id FROM task WHERE id > %ld "
+                           "UNION ALL SELECT MIN(task_id) FROM event WHERE task_id > %ld) AS next",
+                           last, last))
+            return false;
+        if (!busy)
+            return true;
+        int64_t first = task_id_of(task_job_id(busy), 0);
 
-    if (!sql_query_int(db, &last_job_id, error, "SELECT MAX(id) FROM job"))
-        return false;
-    for (int64_t job_id = 0; job_id <= last_job_id; job_id += CENSUS_PAGE_JOBS) {
-        int64_t first = task_id_of(job_id, 0), last = task_id_of(job_id + CENSUS_PAGE_JOBS, 0) - 1;
+        last = first + task_id_of(CENSUS_PAGE_JOBS, 0) - 1;
         g_autoptr(SqlRows) rows = sql_query(
             db, error,
             "SELECT batch_id, COUNT(*) FROM (SELECT id DIV %d, batch_id FROM task "
@@ -68,9 +88,9 @@ static bool count_running(struct db *db, census_progress *progress, struct batch
         if (!rows)
             return false;
         read_running(rows, census);
-        progress("running jobs counted", census->sum.running, 0);
+        if (progress)
+            progress("running jobs counted", census->sum.running, 0);
     }
-    return true;
 }
 
 bool db_batch_census(struct db *db, struct arena *arena, int64_t which, census_progress *progress,
@@ -115,6 +135,35 @@ bool db_batch_troubles(struct db *db, struct arena *arena, BatchTroubles *troubl
         trouble->jobs = sql_int64(rows);
         trouble->example_job = sql_text(rows, arena);
         trouble->message = sql_text(rows, arena);
+    }
+    return rows;
+}
+
+bool db_app_failures(struct db *db, struct arena *arena, int batches, int limit,
+                     AppFailures *failures_r, GError **error)
+{
+    g_autoptr(SqlRows) rows = sql_query(
+        db, error,
+        "SELECT STRAIGHT_JOIN app.name, batches, top.cause, top.exit_status, tasks, top.jobs, "
+        "job.name FROM (SELECT STRAIGHT_JOIN app_id, cause, exit_status, COUNT(*) AS batches, "
+        "SUM(tasks) AS tasks, SUM(jobs) AS jobs, MAX(example_job_id) AS job_id "
+        "FROM (SELECT id, app_id FROM batch ORDER BY id DESC LIMIT %d) AS few "
+        "JOIN batch_failure ON batch_id = few.id WHERE tasks + jobs > 0 GROUP BY 1, 2, 3 "
+        "ORDER BY 6 DESC, 5 DESC, 1, 2, 3 LIMIT %d) AS top JOIN app ON app.id = top.app_id "
+        "LEFT JOIN job ON job.id = top.job_id ORDER BY 6 DESC, 5 DESC, 1, 3, 4",
+        batches, limit);
+
+    *failures_r = (AppFailures){0};
+    while (rows && sql_next(rows)) {
+        struct app_failure *failure = LIST_ADD(arena, *failures_r);
+
+        failure->app = sql_text(rows, arena);
+        failure->batches = sql_int64(rows);
+        failure->group.failure.cause = (enum failure_cause)sql_int(rows);
+        failure->group.failure.exit_status = sql_int(rows);
+        failure->group.tasks = sql_int64(rows);
+        failure->group.jobs = sql_int64(rows);
+        failure->group.example_job = sql_text(rows, arena);
     }
     return rows;
 }

@@ -1,8 +1,7 @@
 /* Batches as admins see them. Nothing here scans the job table. Strings are in the given arena. */
 #pragma once
 
-#include "db/db.h"
-#include "model/batch.h"
+#include "db/batch_state.h"
 
 struct batch_view {
     struct batch row;
@@ -17,9 +16,15 @@ struct batch_view {
 bool db_batch_view(struct db *db, struct arena *arena, const char *name, struct batch_view *batch_r,
                    GError **error);
 
+typedef LIST(struct batch_view) BatchViews;
+
+/* Without their running jobs; the newest first. */
+bool db_batches_newest(struct db *db, struct arena *arena, int offset, int limit,
+                       BatchViews *batches_r, GError **error);
+
 struct batch_census {
     struct batch_view sum; /* only the counts, over the whole project */
-    LIST(struct batch_view) batches;
+    BatchViews batches;
 };
 
 /* For db_batch_census, in place of one batch's id. */
@@ -28,7 +33,8 @@ struct batch_census {
 
 typedef void census_progress(const char *what, int64_t done, int64_t total);
 
-/* From one snapshot, in order of id. The cost grows with the batches and the tasks in hand. */
+/* From one snapshot, in order of id. The cost grows with the batches and the tasks in hand.
+ * progress may be NULL. */
 bool db_batch_census(struct db *db, struct arena *arena, int64_t which, census_progress *progress,
                      struct batch_census *census_r, GError **error);
 
@@ -42,6 +48,19 @@ typedef LIST(struct batch_trouble) BatchTroubles;
 
 bool db_batch_troubles(struct db *db, struct arena *arena, BatchTroubles *troubles_r,
                        GError **error);
+
+/* One failure group of an app, summed over the batches that have it. */
+struct app_failure {
+    const char *app;
+    int64_t batches;
+    struct failure_group group;
+};
+
+typedef LIST(struct app_failure) AppFailures;
+
+/* Up to `limit` groups of so many of the newest batches, the largest first. */
+bool db_app_failures(struct db *db, struct arena *arena, int batches, int limit,
+                     AppFailures *failures_r, GError **error);
 
 /* Queues the statement. Follow it with db_batch_queues_changed. */
 void db_batch_set_priority(struct db *db, int64_t batch_id, int priority);

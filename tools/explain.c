@@ -5,6 +5,7 @@
 #include "policy/budget_report.h"
 #include "policy/plan_class.h"
 #include "proto/request.h"
+#include "report/stored_host.h"
 #include "rpc/desk.h"
 #include "tools/output.h"
 
@@ -28,45 +29,18 @@ static struct request *read_saved_request(struct cli *cli, const char *path, GEr
  * resource. */
 static struct request *make_request(struct cli *cli, int64_t host_id, GError **error)
 {
-    struct host_profile profile;
+    struct request *request;
 
-    if (!db_host_read_profile(cli->db, host_id, cli->arena, &profile, error))
+    if (!stored_host_request(cli->db, cli->arena, host_id, &request, error))
         return NULL;
-    if (!profile.request.bytes) {
+    if (!request) {
         fail(error, ERROR_INPUT, "there is no host %ld; `tender hosts` lists them", host_id);
         return NULL;
     }
-    struct request *request = request_parse(cli->arena, profile.request, error);
-    if (!request)
-        return NULL;
-    request->authenticator = profile.authenticator;
-    request->host_id = host_id;
-    request->lists_held_tasks = false;
     request->host.cpu_shortfall.seconds = 1;
     LIST_EACH (gpu, request->host.gpus)
         gpu->shortfall.seconds = 1;
     return request;
-}
-
-/* A stored description is not renewed when the client's copies of versions change, and its old
- * avg_ncpus would pass for an app_config.xml. The host's records know better. */
-static void recall_versions(const struct visit *visit, struct request *request)
-{
-    if (host_is_anonymous(&request->host))
-        return;
-    request->versions.count = 0;
-    LIST_EACH (record, visit->versions) {
-        const struct version *version = catalog_version(visit->catalog, (*record)->version_id);
-
-        if (version)
-            *LIST_ADD(visit->arena, request->versions) =
-                (struct client_version){.app_name = version->app->name,
-                                        .platform = version->platform,
-                                        .plan_class = version->class_name,
-                                        .number = version->number,
-                                        .gpu_type = "",
-                                        .gpus = (*record)->budget.client.echoed_gpus};
-    }
 }
 
 static const char *refused_text(struct arena *arena, const struct candidate *candidate)
@@ -194,25 +168,15 @@ static json_t *describe(struct dispatch *dispatch, size_t held)
                      tasks, "messages", messages);
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static double number_at(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 static void show_version(const json_t *version)
 {
-    output_text("  %s\n    %s", text_at(version, "version"), text_at(version, "verdict"));
+    output_text("  %s\n    %s", cell_string(version, "version"), cell_string(version, "verdict"));
     if (json_object_get(version, "flops"))
-        output_text("    %.4g GFLOPS (%s), avg_ncpus %.3g", number_at(version, "flops") / 1e9,
+        output_text("    %.4g GFLOPS (%s), avg_ncpus %.3g", cell_number(version, "flops") / 1e9,
                     json_is_true(json_object_get(version, "measured")) ? "measured" : "projected",
-                    number_at(version, "avg_ncpus"));
-    if (text_at(version, "budget")) {
-        g_auto(GStrv) lines = g_strsplit(text_at(version, "budget"), "\n", -1);
+                    cell_number(version, "avg_ncpus"));
+    if (cell_string(version, "budget")) {
+        g_auto(GStrv) lines = g_strsplit(cell_string(version, "budget"), "\n", -1);
 
         for (char **line = lines; *line; line++)
             output_text("    %s", *line);
@@ -236,12 +200,12 @@ static void show(const json_t *explanation)
 
     output_text_fields(explanation, fields);
     json_array_foreach (json_object_get(explanation, "resources"), i, resource) {
-        output_text("\n%s (%.0f x %s): %s %.0f", text_at(resource, "resource"),
-                    number_at(resource, "instances"), text_at(resource, "model"),
+        output_text("\n%s (%.0f x %s): %s %.0f", cell_string(resource, "resource"),
+                    cell_number(resource, "instances"), cell_string(resource, "model"),
                     json_is_true(json_object_get(resource, "asked"))
                         ? "tasks it would get:"
                         : "asks for no work; tasks sent again:",
-                    number_at(resource, "tasks"));
+                    cell_number(resource, "tasks"));
         json_array_foreach (json_object_get(resource, "versions"), k, item)
             show_version(item);
     }
@@ -288,7 +252,7 @@ static bool run_explain(struct cli *cli, GError **error)
     db_begin_snapshot(cli->db);
     struct visit *visit = admit(desk, cli->arena, request, error);
     if (visit && by_number)
-        recall_versions(visit, request);
+        stored_host_recall_versions(visit, request);
     size_t held = visit ? visit->tasks.count : 0;
     struct dispatch *dispatch = visit ? desk_decide(desk, visit, error) : NULL;
 

@@ -2,21 +2,9 @@
  * Text for a terminal has its control characters replaced. Each call takes over the value. */
 #pragma once
 
+#include "report/cell.h"
+#include "report/inquiry.h"
 #include "tools/cli.h"
-
-enum cell {
-    CELL_PLAIN, /* a string, a number, or yes and no; null shows as "-" */
-    CELL_BYTES,
-    CELL_SECONDS,
-    CELL_PERCENT, /* of a fraction */
-    CELL_TIME,    /* Unix seconds, shown in UTC */
-};
-
-/* Lists of columns end with {0}. */
-struct column {
-    const char *key, *heading;
-    enum cell cell;
-};
 
 /* Prints value as JSON with --json, and otherwise the formatted line. */
 void output_line(const struct cli *cli, json_t *value, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -38,5 +26,6 @@ void output_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
  */
 void output_progress(const char *what, int64_t done, int64_t total);
 
-/* A JSON string from bytes that need not be UTF-8. */
-json_t *output_string(const char *text);
+/* For the functions of report/, which then show their progress in that way. */
+#define CLI_INQUIRY(cli)                                                                           \
+    (&(struct inquiry){(cli)->db, (cli)->arena, (cli)->catalog, (cli)->dir, output_progress})

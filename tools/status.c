@@ -1,25 +1,8 @@
 /* `tender status`: the project at a glance. */
 #include "db/population.h"
-#include "supervisor/part.h"
+#include "report/parts.h"
 #include "tools/batch.h"
 #include "tools/output.h"
-
-/* Whether each part runs. Sets *up_r if all do. */
-static json_t *parts_json(const struct cli *cli, bool *up_r)
-{
-    json_t *parts = json_object();
-
-    *up_r = true;
-    for (enum part part = 0; part < PART_SUPERVISOR; part++) {
-        if (part_is_wanted(part, &cli->catalog->settings)) {
-            bool runs = part_pid(cli->dir, part) > 0;
-
-            json_object_set_new(parts, part_name(part), json_boolean(runs));
-            *up_r = *up_r && runs;
-        }
-    }
-    return parts;
-}
 
 static void show_parts(const json_t *status)
 {
@@ -67,11 +50,12 @@ static bool run_status(struct cli *cli, GError **error)
                          error) ||
         !db_population(cli->db, &population, error))
         return false;
-    json_t *problems = batch_problems(cli, census.batches.items, census.batches.count, error);
+    json_t *problems =
+        batch_problems(CLI_INQUIRY(cli), census.batches.items, census.batches.count, error);
 
     if (!problems)
         return false;
-    json_t *parts = parts_json(cli, &up);
+    json_t *parts = parts_json(cli->dir, &cli->catalog->settings, &up);
 
     output_with(cli,
                 json_pack("{sb so so sI sI sI so}", "up", up, "parts", parts, "jobs",

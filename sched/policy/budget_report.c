@@ -7,6 +7,7 @@
 
 #define BUSY_LOAD 0.9
 #define YIELDED_SHARE 0.25
+#define CLEAR_ERRORS 4
 
 static enum waiting waiting_of(const struct budget *budget, const struct evidence *evidence)
 {
@@ -53,6 +54,22 @@ struct budget_summary budget_summarise(const struct budget *budget)
 
     evidence_gather(budget, &evidence);
     return summarise(budget, &evidence);
+}
+
+/* The first few tasks show mostly the differences between their jobs. */
+double budget_known_gain(const struct budget *budget, struct budget_summary summary)
+{
+    bool clear = summary.samples > 1 && fabs(summary.gain) > CLEAR_ERRORS * summary.error;
+
+    return budget->settled || clear ? summary.gain : NAN;
+}
+
+double budget_in_force(const struct budget *budget)
+{
+    const struct budget_client *client = &budget->client;
+
+    return client->job_ncpus > 0 && !client->overridden ? client->job_ncpus
+                                                        : booking_in_force(client);
 }
 
 const char *budget_waiting_name(enum waiting waiting)

@@ -21,6 +21,12 @@ struct budget_summary {
 
 struct budget_summary budget_summarise(const struct budget *budget);
 
+/* The summary's gain once it is clear or learning has ended, and until then NAN. */
+double budget_known_gain(const struct budget *budget, struct budget_summary summary);
+
+/* What the host's newest tasks book, after any pin, trial or app_config.xml; 0 if none was sent. */
+double budget_in_force(const struct budget *budget);
+
 /* The cores that the budget's value keeps free, by the rule of clients without a CPU limit. */
 int budget_reserve(const struct budget *budget);
 

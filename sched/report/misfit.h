@@ -2,7 +2,7 @@
  * a sample of the jobs to a sample of the hosts, with the scheduler's own checks. */
 #pragma once
 
-#include "tools/cli.h"
+#include "report/inquiry.h"
 
 struct misfit {
     int64_t batch_id;
@@ -13,4 +13,5 @@ typedef LIST(struct misfit) Misfits;
 
 /* At most one for each batch: of this one, or of all that are unfinished if batch_id is 0. Finds
  * none while no host is known. */
-bool misfits_find(const struct cli *cli, int64_t batch_id, Misfits *misfits_r, GError **error);
+bool misfits_find(const struct inquiry *inquiry, int64_t batch_id, Misfits *misfits_r,
+                  GError **error);

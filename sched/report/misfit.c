@@ -1,10 +1,9 @@
-#include "tools/misfit.h"
+#include "report/misfit.h"
 
 #include "db/misfit.h"
 #include "policy/advice.h"
 #include "proto/request.h"
 #include "rpc/desk.h"
-#include "tools/output.h"
 
 #define HOSTS_AT_ONCE 50
 
@@ -16,7 +15,7 @@ struct verdict {
 };
 
 struct trial {
-    const struct cli *cli;
+    const struct inquiry *inquiry;
     struct desk *desk;
     Suspects suspects;
     struct verdict *verdicts; /* one for each suspect */
@@ -49,7 +48,7 @@ static void try_suspect(struct trial *trial, struct visit *visit, struct demand 
     const struct suspect *suspect = &trial->suspects.items[index];
     const struct app *app = catalog_app(visit->catalog, suspect->lane.app_id);
     struct verdict *verdict = &trial->verdicts[index];
-    struct arena *arena = trial->cli->arena;
+    struct arena *arena = trial->inquiry->arena;
 
     if (!app || verdict->fits)
         return;
@@ -87,7 +86,8 @@ static bool try_hosts(struct trial *trial, SampleHosts hosts, GError **error)
         g_autoptr(Arena) arena = arena_new();
         Visits visits = {0};
 
-        output_progress("hosts checked", (int64_t)i, (int64_t)hosts.count);
+        if (trial->inquiry->progress)
+            trial->inquiry->progress("hosts checked", (int64_t)i, (int64_t)hosts.count);
         if (!load_idle_hosts(trial->desk, arena, hosts, i, &visits, error))
             return false;
         LIST_EACH (visit, visits) {
@@ -101,7 +101,7 @@ static bool try_hosts(struct trial *trial, SampleHosts hosts, GError **error)
 
 static Misfits describe(const struct trial *trial, size_t hosts)
 {
-    struct arena *arena = trial->cli->arena;
+    struct arena *arena = trial->inquiry->arena;
     Misfits misfits = {0};
 
     for (size_t i = 0; i < trial->suspects.count && hosts > 0; i++) {
@@ -119,21 +119,22 @@ static Misfits describe(const struct trial *trial, size_t hosts)
     return misfits;
 }
 
-bool misfits_find(const struct cli *cli, int64_t batch_id, Misfits *misfits_r, GError **error)
+bool misfits_find(const struct inquiry *inquiry, int64_t batch_id, Misfits *misfits_r,
+                  GError **error)
 {
-    g_autoptr(Desk) desk = desk_new(cli->db, cli->dir, true);
-    struct trial trial = {.cli = cli, .desk = desk};
+    g_autoptr(Desk) desk = desk_new(inquiry->db, inquiry->dir, true);
+    struct trial trial = {.inquiry = inquiry, .desk = desk};
     SampleHosts hosts;
 
     if (!desk_prepare(desk, error))
         return false;
-    db_begin_snapshot(cli->db);
-    if (!db_misfit_hosts(cli->db, cli->arena, &hosts, error) ||
-        !db_misfit_suspects(cli->db, cli->arena, batch_id, &trial.suspects, error))
+    db_begin_snapshot(inquiry->db);
+    if (!db_misfit_hosts(inquiry->db, inquiry->arena, &hosts, error) ||
+        !db_misfit_suspects(inquiry->db, inquiry->arena, batch_id, &trial.suspects, error))
         return false;
-    trial.verdicts = arena_make(cli->arena, struct verdict, trial.suspects.count);
+    trial.verdicts = arena_make(inquiry->arena, struct verdict, trial.suspects.count);
     if (!try_hosts(&trial, hosts, error))
         return false;
     *misfits_r = describe(&trial, hosts.count);
-    return db_commit(cli->db, error);
+    return db_commit(inquiry->db, error);
 }
