@@ -3,6 +3,7 @@
 PREFIX ?= /usr/local
 BUILD  ?= build
 CFLAGS ?= -O2 -g
+COMMA  := ,
 JOBS   := -j$(shell nproc) --no-print-directory
 
 LIBRARIES := glib-2.0 gio-2.0 libxml-2.0 libmariadb libcrypto jansson fcgi libxcrypt
@@ -11,7 +12,9 @@ LIB_CFLAGS = $(eval LIB_CFLAGS := \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIB_CFLAGS)
 LIBS = $(eval LIBS := $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lm)$(LIBS)
 
-LANGUAGE  = -std=c17 -D_GNU_SOURCE -pthread -Isched -I. $(LIB_CFLAGS)
+MIGRATIONS := -DMIGRATION_NAMES='$(patsubst sql/%.sql,"%"$(COMMA),$(sort $(wildcard sql/*.sql)))'
+
+LANGUAGE  = -std=c17 -D_GNU_SOURCE -pthread -Isched -I. $(LIB_CFLAGS) $(MIGRATIONS)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla
 HARDEN   ?= -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 COMPILE   = $(CC) $(LANGUAGE) $(HARDEN) -fPIE $(CPPFLAGS) $(CFLAGS) -MMD -MP
@@ -52,6 +55,8 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "CC   $<"
 	@$(COMPILE) $(WARNINGS) -c $< -o $@
+
+$(BUILD)/obj/db/migrate.o: sql
 
 $(ARCHIVE): $(call objects,$(filter-out sched/cmd/% tools/%,$(SOURCES)))
 	@rm -f $@

@@ -3,4 +3,4 @@
 -- 192.0.2.%. For a socket, use localhost and leave out REQUIRE SSL. See docs/cluster.md.
 CREATE DATABASE tender;
 CREATE USER 'tender'@'%' IDENTIFIED BY 'CHOOSE A PASSWORD' REQUIRE SSL;
-GRANT SELECT, INSERT, UPDATE, DELETE, CREATE ON tender.* TO 'tender'@'%';
+GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX ON tender.* TO 'tender'@'%';

@@ -37,17 +37,20 @@ bool session_check_folder(const struct cli *cli, GError **error)
 
 bool session_arrive(const struct cli *cli, GError **error)
 {
-    return (guest = control_guest_arrive(cli->dir, error)) >= 0;
+    return guest >= 0 || (guest = control_guest_arrive(cli->dir, error)) >= 0;
 }
 
 void session_connect(struct cli *cli, const struct settings *settings)
 {
-    g_autofree char *dir = probe_short_name(folder = open(cli->dir, O_PATH | O_CLOEXEC));
+    if (folder < 0)
+        folder = open(cli->dir, O_PATH | O_CLOEXEC);
+    g_autofree char *dir = probe_short_name(folder);
 
+    g_clear_pointer(&cli->db, db_free);
     cli->db = db_new(settings, dir);
 }
 
-bool session_open(struct cli *cli, GError **error)
+bool session_reach(struct cli *cli, GError **error)
 {
     const char *applied = cli_path(cli, PATH_APPLIED_SETTINGS);
     struct settings settings;
@@ -60,7 +63,12 @@ bool session_open(struct cli *cli, GError **error)
         !control_reach_database(cli->dir, &settings, error))
         return false;
     session_connect(cli, &settings);
-    return db_schema_check(cli->db, error) &&
+    return true;
+}
+
+bool session_open(struct cli *cli, GError **error)
+{
+    return session_reach(cli, error) && db_schema_check(cli->db, error) &&
            (cli->catalog = catalog_load(cli->db, cli->dir, error));
 }
 

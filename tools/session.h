@@ -9,7 +9,10 @@ bool session_check_folder(const struct cli *cli, GError **error);
 /* Sets cli->db and cli->catalog. If the project is down, its MariaDB runs until session_close. */
 bool session_open(struct cli *cli, GError **error);
 
-/* The first and last steps of session_open, for the commands that start the project themselves:
+/* The same, whatever the schema, and so without cli->catalog. */
+bool session_reach(struct cli *cli, GError **error);
+
+/* The first and last steps of session_reach, for the commands that start the project themselves:
  * becoming the supervisor's guest, and setting cli->db. */
 bool session_arrive(const struct cli *cli, GError **error);
 void session_connect(struct cli *cli, const struct settings *settings);
