@@ -147,12 +147,13 @@ static bool begin(struct db *db, struct progress *progress, GError **error)
 {
     sql_add(db, "CREATE TABLE IF NOT EXISTS migration "
                 "(number INT NOT NULL PRIMARY KEY, finished BOOL NOT NULL)");
-    sql_add(db, "CREATE TABLE IF NOT EXISTS migration_progress "
-                "(number INT NOT NULL PRIMARY KEY, statements INT NOT NULL, in_doubt BOOL NOT NULL)");
+    sql_add(db,
+            "CREATE TABLE IF NOT EXISTS migration_progress "
+            "(number INT NOT NULL PRIMARY KEY, statements INT NOT NULL, in_doubt BOOL NOT NULL)");
     sql_add(db, "REPLACE INTO migration VALUES (%d, 0)", progress->number);
-    g_autoptr(SqlRows) row =
-        sql_query(db, error, "SELECT statements, in_doubt FROM migration_progress WHERE number = %d",
-                  progress->number);
+    g_autoptr(SqlRows) row = sql_query(
+        db, error, "SELECT statements, in_doubt FROM migration_progress WHERE number = %d",
+        progress->number);
 
     if (row && sql_next(row)) {
         progress->statements = sql_int(row);

@@ -9,6 +9,7 @@
 #include "proto/plan_class_spec.h"
 #include "proto/settings_file.h"
 #include "proto/settings_table.h"
+#include "supervisor/certificate.h"
 #include "supervisor/config.h"
 #include "supervisor/control.h"
 #include "supervisor/ownership.h"
@@ -22,7 +23,7 @@ struct change {
     struct settings settings;
     struct span plan_classes;
     bool restart[PART_SUPERVISOR];
-    bool migrate;
+    bool renew; /* migrate, and switch to the installed programs */
 };
 
 static bool read_files(const struct cli *cli, struct change *change, GError **error)
@@ -73,7 +74,10 @@ static bool compare_with_running(const struct cli *cli, struct change *change, G
         if (!setting_parse(setting, cli->arena, old, &change->settings, error))
             return false;
     }
-    return true;
+    if (settings_check(&change->settings, error))
+        return probe_ports_free(&change->settings, &running, error);
+    g_prefix_error(error, "this change takes `tender down` and `tender up`, since until then ");
+    return false;
 }
 
 static bool store(struct cli *cli, const struct change *change, GError **error)
@@ -95,39 +99,29 @@ static bool connect_database(struct cli *cli, const struct settings *settings, G
     return control_supervise(cli->dir, settings, error);
 }
 
-static char *read_nginx_conf(const struct cli *cli)
-{
-    char *text = NULL;
-
-    g_file_get_contents(cli_path(cli, PATH_NGINX_CONF), &text, NULL, NULL);
-    return text;
-}
-
 static bool reconfigure_parts(const struct cli *cli, const struct change *change, GError **error)
 {
-    g_autofree char *before = read_nginx_conf(cli);
-    bool written = config_write(cli->dir, &change->settings, error);
-    g_autofree char *after = read_nginx_conf(cli);
-
-    if (g_strcmp0(before, after) != 0)
-        part_signal(cli->dir, PART_NGINX, SIGHUP);
+    if (!config_write(cli->dir, &change->settings, error) ||
+        (change->renew && !control_renew(cli->dir, error)))
+        return false;
     /* The supervisor starts each again. */
-    for (enum part part = 0; written && part < PART_SUPERVISOR; part++) {
+    for (enum part part = 0; !change->renew && part < PART_SUPERVISOR; part++) {
         if (change->restart[part])
             part_stop(cli->dir, part);
     }
-    return written;
+    return true;
 }
 
 static bool apply_while_up(struct cli *cli, struct change *change, GError **error)
 {
     if (!compare_with_running(cli, change, error) ||
         !connect_database(cli, &change->settings, error) ||
-        !(change->migrate ? db_migrate(cli->db, error) : db_schema_check(cli->db, error)) ||
+        !(change->renew ? db_migrate(cli->db, error) : db_schema_check(cli->db, error)) ||
         !reconfigure_parts(cli, change, error) || !store(cli, change, error))
         return false;
     cli_announce(cli);
-    return probe_await_service(cli->dir, &change->settings, error);
+    return probe_reload_nginx(cli->dir, error) &&
+           probe_await_service(cli->dir, &change->settings, error);
 }
 
 static bool apply_while_down(struct cli *cli, const struct change *change, GError **error)
@@ -151,7 +145,7 @@ static bool start(struct cli *cli, const struct change *change, GError **error)
 {
     if (!part_pid(cli->dir, PART_SUPERVISOR))
         control_stop(cli->dir);
-    if (!probe_ports_free(&change->settings, error) || !apply_while_down(cli, change, error))
+    if (!probe_ports_free(&change->settings, NULL, error) || !apply_while_down(cli, change, error))
         return false;
     if (control_serve(cli->dir, error) && probe_await_service(cli->dir, &change->settings, error))
         return true;
@@ -168,6 +162,10 @@ static bool apply(struct cli *cli, struct change change, bool serve, GError **er
 
     if (lock < 0)
         return false;
+    if (certificate_is_awaited(&change.settings))
+        output_warning("web.tls_certificate: there is no %s. Get it, for example with `certbot "
+                       "certonly --webroot -w %s` while the project is up, and run `tender reload`",
+                       change.settings.web.tls_certificate, cli_path(cli, PATH_HTML));
     if (control_is_up(cli->dir))
         return apply_while_up(cli, &change, error);
     /* A scheduler that outlived its supervisor means that the project should be up. */
@@ -182,9 +180,5 @@ bool apply_project(struct cli *cli, bool serve, GError **error)
 
 bool apply_restart(struct cli *cli, GError **error)
 {
-    struct change change = {.migrate = true};
-
-    for (enum part part = PART_FEEDER; part <= PART_SCHEDULER; part++)
-        change.restart[part] = true;
-    return apply(cli, change, true, error);
+    return apply(cli, (struct change){.renew = true}, true, error);
 }

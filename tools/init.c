@@ -1,4 +1,6 @@
 /* `tender init`. */
+#include "tools/init.h"
+
 #include "base/layout.h"
 #include "proto/settings_file.h"
 #include "proto/signature.h"
@@ -96,7 +98,7 @@ static bool create_keys(const struct cli *cli, GError **error)
            create(cli, PATH_UPLOAD_SECRET, secret, -1, 0600, error);
 }
 
-static bool create_project(struct cli *cli, const struct settings *settings, GError **error)
+bool init_project(struct cli *cli, const struct settings *settings, GError **error)
 {
     return create_keys(cli, error) && create_pages(cli, error) &&
            new_project_make_database(cli, settings, error) &&
@@ -112,7 +114,7 @@ static bool run_init(struct cli *cli, GError **error)
     cli->dir = arena_own(cli->arena, g_canonicalize_filename(cli->args[0], cli->dir), g_free);
     if (!choose_settings(cli, &settings, error) || !new_project_claim(cli, error))
         return false;
-    if (!create_project(cli, &settings, error)) {
+    if (!init_project(cli, &settings, error)) {
         new_project_abandon(cli);
         return false;
     }

@@ -19,20 +19,21 @@ static bool run_migrate(struct cli *cli, GError **error)
     LIST_EACH (migration, pending) {
         json_array_append_new(names, json_string(migration->name));
         if (!cli->json)
-            output_text("%s%s", migration->name, migration->begun ? " (from where it stopped)" : "");
+            output_text("%s%s", migration->name,
+                        migration->begun ? " (from where it stopped)" : "");
     }
     if (applies && !(restarts ? apply_restart(cli, error) : apply_project(cli, false, error))) {
         json_decref(names);
         return false;
     }
-    output_line(cli,
-                json_pack("{so sb sb}", "migrations", names, "applied", applies, "restarted",
-                          restarts),
-                "%s",
-                restarts        ? "Applied these migrations, and restarted the services."
-                : applies       ? "Applied these migrations."
-                : pending.count ? "`tender migrate` would apply these migrations."
-                                : "The schema is up to date.");
+    output_line(
+        cli,
+        json_pack("{so sb sb}", "migrations", names, "applied", applies, "restarted", restarts),
+        "%s",
+        restarts        ? "Applied these migrations, and restarted the services."
+        : applies       ? "Applied these migrations."
+        : pending.count ? "`tender migrate` would apply these migrations."
+                        : "The schema is up to date.");
     return true;
 }
 
@@ -42,8 +43,9 @@ static const GOptionEntry options[] = {
 };
 
 COMMAND(migrate, .name = "migrate", .summary = "Bring the database's schema up to this version",
-        .details = "A project that is up serves on meanwhile, and then switches to this version as\n"
-                   "with `tender restart`. A migration that was cut off is carried on. An older\n"
-                   "Tender refuses the database afterwards.",
+        .details =
+            "A project that is up serves on meanwhile, and then switches to this version as\n"
+            "with `tender restart`. A migration that was cut off is carried on. An older\n"
+            "Tender refuses the database afterwards.",
         .examples = "tender -C myproject migrate --dry-run\ntender -C myproject migrate",
         .options = options, .run = run_migrate);

@@ -55,8 +55,9 @@ static bool run_reload(struct cli *cli, GError **error)
 }
 
 COMMAND(reload, .name = "reload", .summary = "Check and apply changed settings and plan classes",
-        .details = "Reads tender.conf, plan_class_spec.xml and html/index.html. If one is broken,\n"
-                   "the project runs on as it was.",
+        .details =
+            "Reads tender.conf, plan_class_spec.xml, html/index.html and the TLS certificate.\n"
+            "If one is broken, the project runs on as it was.",
         .examples = "tender -C myproject reload", .run = run_reload);
 
 static bool run_restart(struct cli *cli, GError **error)
@@ -69,6 +70,7 @@ static bool run_restart(struct cli *cli, GError **error)
 
 COMMAND(
     restart, .name = "restart", .summary = "Switch to the installed version, dropping no request",
-    .details = "Applies new migrations and the settings, and starts the services anew, one at a\n"
-               "time. Requests wait meanwhile. nginx and MariaDB keep running.",
+    .details = "Applies new migrations and the settings, and starts the supervisor and then the\n"
+               "services anew, one at a time. Requests wait meanwhile. nginx and MariaDB keep\n"
+               "running.",
     .examples = "tender -C myproject restart", .run = run_restart);

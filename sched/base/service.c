@@ -1,18 +1,43 @@
 #include "base/service.h"
 
+#include "base/descriptor.h"
+#include "base/layout.h"
 #include "base/service_user.h"
 #include "base/text.h"
 
+#include <fcntl.h>
+#include <jansson.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static atomic_bool stopping;
+static char log_path[64]; /* "" unless standard error is that file */
 
 static void note_stop(int signal_number G_GNUC_UNUSED)
 {
     stopping = true;
+}
+
+static bool is_standard_error(const char *path)
+{
+    struct stat named, open;
+
+    return stat(path, &named) == 0 && fstat(STDERR_FILENO, &open) == 0 &&
+           named.st_ino == open.st_ino && named.st_dev == open.st_dev;
+}
+
+/* Until there is a new file, lines go on into the one that was moved away. */
+static void follow_rotation(void)
+{
+    if (!*log_path || is_standard_error(log_path))
+        return;
+    g_auto(Descriptor) log = open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC);
+
+    dup2(log, STDOUT_FILENO);
+    dup2(log, STDERR_FILENO);
 }
 
 static void write_log_line(const char *domain G_GNUC_UNUSED, GLogLevelFlags level,
@@ -23,8 +48,23 @@ static void write_log_line(const char *domain G_GNUC_UNUSED, GLogLevelFlags leve
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format_iso8601(now);
     g_autofree char *line = text_printable(span_of(message), false);
+    json_t *fields = json_pack("{ss ss ss}", "time", time, "level",
+                               level & G_LOG_LEVEL_MESSAGE ? "info" : "warning", "message", line);
+    g_autofree char *json = json_dumps(fields, JSON_COMPACT);
 
-    fprintf(stderr, "%s %s %s\n", time, level & G_LOG_LEVEL_MESSAGE ? "info" : "warning", line);
+    json_decref(fields);
+    follow_rotation();
+    fprintf(stderr, "%s\n", json);
+}
+
+static void start_log(const char *program)
+{
+    const char *dash = strrchr(program, '-');
+
+    snprintf(log_path, sizeof log_path, PATH_LOG "/%s.log", dash ? dash + 1 : program);
+    if (!is_standard_error(log_path))
+        *log_path = '\0';
+    g_log_set_default_handler(write_log_line, NULL);
 }
 
 void service_start_privileged(int argc, char **argv)
@@ -35,7 +75,7 @@ void service_start_privileged(int argc, char **argv)
         fprintf(stderr, "usage: %s PROJECT_FOLDER\n`tender up` starts this service.\n", argv[0]);
         exit(2);
     }
-    g_log_set_default_handler(write_log_line, NULL);
+    start_log(argv[0]);
     signal(SIGPIPE, SIG_IGN);
     sigaction(SIGTERM, &stop, NULL);
     sigaction(SIGINT, &stop, NULL);

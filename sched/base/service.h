@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 /* Takes the one argument, the project's folder, and makes it the working directory. Sends
- * g_message and g_warning to standard error, one line each with the time. SIGTERM and SIGINT set
+ * g_message and g_warning to standard error, as a line of JSON each. SIGTERM and SIGINT set
  * service_stopping and interrupt the main thread's blocking call. Exits on bad usage. */
 void service_start_privileged(int argc, char **argv);
 

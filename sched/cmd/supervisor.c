@@ -1,11 +1,16 @@
 /* tender-supervisor: starts a project's other parts, and starts them again when they die.
  * supervisor/control.h says when it runs. Between signals it sleeps. */
+#include "base/descriptor.h"
 #include "base/layout.h"
 #include "base/service.h"
 #include "proto/settings_file.h"
 #include "supervisor/control.h"
 #include "supervisor/part.h"
 
+#include <errno.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <sys/pidfd.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -19,8 +24,9 @@
 struct child {
     bool wanted;
     pid_t pid;
-    gint64 start_at; /* when it started, or without a pid when it will */
-    gint64 delay;    /* it doubles with each quick death */
+    atomic_bool stranger_ended; /* for one that was taken over, and is not our child */
+    gint64 start_at;            /* when it started, or without a pid when it will */
+    gint64 delay;               /* it doubles with each quick death */
 };
 
 struct supervisor {
@@ -73,11 +79,39 @@ static void start_if_due(struct supervisor *supervisor, enum part part)
     plan_restart(supervisor, child, false);
 }
 
+static void *watch_stranger(void *data)
+{
+    struct child *child = data;
+    g_auto(Descriptor) process = pidfd_open(child->pid, 0);
+
+    while (process >= 0 && poll(&(struct pollfd){.fd = process, .events = POLLIN}, 1, -1) < 0)
+        continue;
+    child->stranger_ended = true;
+    kill(getpid(), SIGCHLD);
+    return NULL;
+}
+
+/* From an earlier supervisor. Unlike the services, these cannot be replaced unnoticed. */
+static void take_over(struct supervisor *supervisor, enum part part)
+{
+    struct child *child = &supervisor->children[part];
+
+    if (!(child->pid = part_pid(supervisor->dir, part)))
+        return;
+    g_message("%s (pid %d) taken over", part_name(part), child->pid);
+    if (waitid(P_PID, (id_t)child->pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0)
+        g_thread_unref(service_thread("stranger", watch_stranger, child));
+}
+
 static void bury_if_dead(struct supervisor *supervisor, enum part part)
 {
     struct child *child = &supervisor->children[part];
     siginfo_t end = {0};
 
+    if (atomic_exchange(&child->stranger_ended, false)) {
+        g_warning("%s (pid %d) ended", part_name(part), child->pid);
+        plan_restart(supervisor, child, false);
+    }
     if (!child->pid || waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0 ||
         !end.si_pid)
         return;
@@ -122,6 +156,15 @@ static int await_signal(const sigset_t *signals, gint64 until)
     return sigtimedwait(signals, NULL, until == NEVER ? NULL : &timeout);
 }
 
+/* Keeps the pid, and with it the children, and whatever systemd has set up. */
+static void renew(char *dir)
+{
+    g_autofree char *program = layout_installed("bin", "tender-supervisor");
+
+    execv(program, (char *[]){program, dir, NULL});
+    g_warning("cannot run %s: %s", program, g_strerror(errno));
+}
+
 static bool supervise(struct supervisor *supervisor, const sigset_t *signals, GError **error)
 {
     while (!service_stopping()) {
@@ -132,6 +175,8 @@ static bool supervise(struct supervisor *supervisor, const sigset_t *signals, GE
 
         if (received == SIGTERM || received == SIGINT)
             break;
+        if (received == SUPERVISOR_RENEW)
+            renew(supervisor->dir);
     }
     return true;
 }
@@ -179,10 +224,14 @@ int main(int argc, char **argv)
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGCHLD);
     sigaddset(&signals, SUPERVISOR_NUDGE);
+    sigaddset(&signals, SUPERVISOR_RENEW);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     g_thread_unref(service_thread("guests", stop_after_guests, argv[1]));
 
     struct supervisor supervisor = {.dir = argv[1]};
+
+    take_over(&supervisor, PART_MARIADB);
+    take_over(&supervisor, PART_NGINX);
     int status = supervise(&supervisor, &signals, &error) ? EXIT_SUCCESS : service_failed(error);
 
     stop_children(&supervisor);

@@ -4,6 +4,7 @@
 #define URL_MAX_BYTES 200
 #define URL_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-._~/:"
 #define HTTP_PORT 80
+#define HTTPS_PORT 443
 
 static bool check_url(const char *text, GUri *uri, GError **error)
 {
@@ -40,24 +41,92 @@ const char *address_url_path(const char *url)
     return strchr(strstr(url, "://") + strlen("://"), '/');
 }
 
-static GSocketAddress *listener_of_url(const char *url, GError **error)
+const char *address_url_host(struct arena *arena, const char *url)
 {
-    if (g_str_has_prefix(url, "https:")) {
-        fail(error, ERROR_INPUT,
-             "the project's nginx speaks plain HTTP, so an https URL needs a proxy in front: set "
-             "web.listen to where the proxy sends requests, such as 127.0.0.1:8080, or set "
-             "web.own_nginx to no");
-        return NULL;
+    const char *host = strstr(url, "://") + strlen("://");
+
+    return arena_copy(arena, host, strcspn(host, ":/"));
+}
+
+bool address_is_https(const char *url)
+{
+    return g_str_has_prefix(url, "https:");
+}
+
+static guint16 url_port(const char *url)
+{
+    int port = -1;
+
+    g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, NULL, &port, NULL);
+    return port > 0 ? (guint16)port : address_is_https(url) ? HTTPS_PORT : HTTP_PORT;
+}
+
+const char *address_url(struct arena *arena, const struct settings *settings, enum place place)
+{
+    struct project_urls urls = settings_urls(arena, settings);
+
+    return (const char *[]){settings->project.url, urls.scheduler, urls.upload,
+                            urls.download}[place];
+}
+
+const char *address_usual_url(struct arena *arena, const struct settings *settings,
+                              enum place place)
+{
+    const struct settings usual = {.project = {NULL, settings->project.url, "", "", ""}};
+
+    return address_url(arena, &usual, place);
+}
+
+bool address_check_places(const struct settings *settings, GError **error)
+{
+    static const char *const names[] = {"url", "scheduler_url", "upload_url", "download_url"};
+    g_autoptr(Arena) arena = arena_new();
+
+    for (enum place place = PLACE_SCHEDULER; place < PLACE_DOWNLOAD; place++) {
+        const char *path = address_url_path(address_url(arena, settings, place));
+
+        for (enum place other = PLACE_MASTER; other < PLACE_COUNT; other++) {
+            if (other != place &&
+                (g_str_equal(path, address_url_path(address_url(arena, settings, other))) ||
+                 g_str_equal(path, address_url_path(address_usual_url(arena, settings, other)))))
+                return fail(error, ERROR_INPUT, "project.%s needs a path of its own; %s is taken",
+                            names[place], path);
+        }
     }
-    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_NONE, error);
+    return true;
+}
 
-    if (!uri)
-        return NULL;
-    const char *host = g_uri_get_host(uri);
-    int port = g_uri_get_port(uri);
+static void add_port(GPtrArray *listeners, const char *host, guint16 port)
+{
+    for (guint i = 0; i < listeners->len; i++) {
+        if (g_inet_socket_address_get_port(listeners->pdata[i]) == port)
+            return;
+    }
+    g_ptr_array_add(listeners, g_inet_socket_address_new_from_string(
+                                   g_hostname_is_ip_address(host) ? host : "0.0.0.0", port));
+}
 
-    return g_inet_socket_address_new_from_string(g_hostname_is_ip_address(host) ? host : "0.0.0.0",
-                                                 port > 0 ? (guint)port : HTTP_PORT);
+static bool add_listeners_of_urls(GPtrArray *listeners, const struct settings *settings,
+                                  GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *host = address_url_host(arena, settings->project.url);
+    bool certified = *settings->web.tls_certificate;
+
+    if (address_is_https(settings->project.url) && !certified)
+        return fail(error, ERROR_INPUT,
+                    "an https URL needs web.tls_certificate and web.tls_key; or, with a proxy in "
+                    "front, set web.listen to where that sends requests, such as 127.0.0.1:8080");
+    for (enum place place = PLACE_MASTER; place < PLACE_COUNT; place++) {
+        const char *url = address_url(arena, settings, place);
+
+        if (certified || !address_is_https(url))
+            add_port(listeners, host, url_port(url));
+    }
+    /* For ACME challenges, and to lead browsers to https. */
+    if (address_is_https(settings->project.url) && url_port(settings->project.url) == HTTPS_PORT)
+        add_port(listeners, host, HTTP_PORT);
+    return true;
 }
 
 static GSocketAddress *listener_of_word(const char *word, GError **error)
@@ -91,10 +160,21 @@ GPtrArray *address_listeners(const struct settings *settings, GError **error)
             return NULL;
         g_ptr_array_add(listeners, listener);
     }
-    if (listeners->len == 0) {
-        if (!(listener = listener_of_url(settings->project.url, error)))
-            return NULL;
-        g_ptr_array_add(listeners, listener);
-    }
+    if (listeners->len == 0 && !add_listeners_of_urls(listeners, settings, error))
+        return NULL;
     return g_steal_pointer(&listeners);
+}
+
+bool address_speaks_tls(const struct settings *settings, GInetSocketAddress *listener)
+{
+    g_autoptr(Arena) arena = arena_new();
+    guint16 port = g_inet_socket_address_get_port(listener);
+
+    for (enum place place = PLACE_MASTER; place < PLACE_COUNT; place++) {
+        const char *url = address_url(arena, settings, place);
+
+        if (!address_is_https(url) && url_port(url) == port)
+            return false;
+    }
+    return *settings->web.tls_certificate && port != HTTP_PORT;
 }

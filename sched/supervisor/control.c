@@ -14,6 +14,7 @@
 /* A first start may have a crash to recover from. A project that is up should answer soon. */
 #define DATABASE_START_SECONDS 600
 #define DATABASE_RESTART_SECONDS 15
+#define RENEW_SECONDS 120
 
 static int take_lock(const char *dir, const char *name, int how, GError **error)
 {
@@ -82,7 +83,7 @@ static bool await_database(const char *dir, GError **error)
     struct patience patience =
         patience_of(control_is_serving(dir) ? DATABASE_RESTART_SECONDS : DATABASE_START_SECONDS);
 
-    while (!probe_socket(dir, PATH_DB_SOCKET)) {
+    while (!probe_database_greets(dir)) {
         if (!part_pid(dir, PART_SUPERVISOR) || !patience_pause(patience))
             return part_fail(dir, PART_MARIADB, "is not running", error);
     }
@@ -102,7 +103,7 @@ bool control_supervise(const char *dir, const struct settings *settings, GError 
 bool control_reach_database(const char *dir, const struct settings *settings, GError **error)
 {
     /* It may run without a supervisor, if that was killed; the project then serves on as it is. */
-    if (!settings_own_database(settings) || probe_socket(dir, PATH_DB_SOCKET))
+    if (!settings_own_database(settings) || probe_database_greets(dir))
         return true;
     g_auto(Descriptor) lock = control_lock(dir, error);
     return lock >= 0 && control_supervise(dir, settings, error);
@@ -115,6 +116,26 @@ bool control_serve(const char *dir, GError **error)
     return g_file_set_contents(path, "", 0, error) &&
            (part_signal(dir, PART_SUPERVISOR, SUPERVISOR_NUDGE) ||
             part_fail(dir, PART_SUPERVISOR, "has stopped", error));
+}
+
+bool control_renew(const char *dir, GError **error)
+{
+    pid_t old[PART_NGINX];
+    struct patience patience = patience_of(RENEW_SECONDS);
+
+    for (enum part part = PART_FEEDER; part < PART_NGINX; part++)
+        old[part] = part_pid(dir, part);
+    part_signal(dir, PART_SUPERVISOR, SUPERVISOR_RENEW);
+    for (enum part part = PART_FEEDER; part < PART_NGINX; part++) {
+        while (old[part] && part_pid(dir, part) == old[part]) {
+            /* One that does not catch the signal ends, and leaves its parts running. */
+            if (!part_pid(dir, PART_SUPERVISOR) && !part_start(dir, PART_SUPERVISOR, error))
+                return false;
+            if (!patience_pause(patience))
+                return part_fail(dir, PART_SUPERVISOR, "does not replace the services", error);
+        }
+    }
+    return true;
 }
 
 bool control_stop(const char *dir)

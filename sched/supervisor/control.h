@@ -13,6 +13,10 @@
 /* Tells the supervisor to look at PATH_SERVING. It does no harm to one that is still starting. */
 #define SUPERVISOR_NUDGE SIGURG
 
+/* Has it give way to the installed program, which takes over MariaDB and nginx as they run, and
+ * starts each of the other parts anew. */
+#define SUPERVISOR_RENEW SIGUSR2
+
 /* Each waits for its lock and returns the descriptor that holds it, or -1. */
 int control_lock(const char *dir, GError **error);
 int control_guest_arrive(const char *dir, GError **error);
@@ -35,6 +39,9 @@ bool control_reach_database(const char *dir, const struct settings *settings, GE
 /* Starts the supervisor if there is none, and waits for the database. */
 bool control_supervise(const char *dir, const struct settings *settings, GError **error);
 bool control_serve(const char *dir, GError **error);
+
+/* Renews the supervisor of a project that is up. Returns once it has replaced every service. */
+bool control_renew(const char *dir, GError **error);
 
 /* Stops every part, with or without a supervisor. Returns whether any ran. */
 bool control_stop(const char *dir);

@@ -111,13 +111,20 @@ static bool give_input_folders(struct arena *arena, const char *dir)
     return true;
 }
 
-/* It is the one log that is not opened by the supervisor. */
-static bool give_access_log(struct arena *arena, const char *dir)
+/* Their writers open these again after a rotation, and cannot make files in log/. */
+static bool give_logs(struct arena *arena, const char *dir)
 {
-    g_auto(Descriptor) log =
-        open(arena_printf(arena, "%s/" PATH_ACCESS_LOG, dir), O_WRONLY | O_CREAT | O_CLOEXEC, 0640);
+    static const char *const logs[] = {"access",    "requests", "nginx",     "feeder",
+                                       "lifecycle", "upload",   "scheduler", "web"};
 
-    return log >= 0 && fchown(log, user.uid, user.gid) == 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++) {
+        g_auto(Descriptor) log = open(arena_printf(arena, "%s/" PATH_LOG "/%s.log", dir, logs[i]),
+                                      O_WRONLY | O_CREAT | O_CLOEXEC, 0640);
+
+        if (log < 0 || fchown(log, user.uid, user.gid) != 0)
+            return false;
+    }
+    return true;
 }
 
 static bool lend(struct arena *arena, const char *dir)
@@ -143,8 +150,7 @@ bool ownership_divide(const char *dir, GError **error)
     if (!ownership_make_user(error))
         return false;
     service_user_find(&user);
-    return (give_folders(arena, dir) && give_input_folders(arena, dir) &&
-            give_access_log(arena, dir) &&
+    return (give_folders(arena, dir) && give_input_folders(arena, dir) && give_logs(arena, dir) &&
             (walk(arena, dir, PATH_HTML, publish) || errno == ENOENT) && lend(arena, dir)) ||
            fail_errno(error,
                       "services do not run as root; run `tender` as an ordinary user, or move the "

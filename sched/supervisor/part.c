@@ -11,6 +11,7 @@
 #include "supervisor/probe.h"
 
 #include <fcntl.h>
+#include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -192,9 +193,11 @@ static void become_part(void *data)
     sigset_t blocked;
 
     sigemptyset(&blocked);
-    /* A reload must not kill an nginx that is still starting. It unblocks this when it is ready. */
-    if (birth->part == PART_NGINX)
+    /* A reload or rotation must not kill an nginx that is still starting. It unblocks these. */
+    if (birth->part == PART_NGINX) {
         sigaddset(&blocked, SIGHUP);
+        sigaddset(&blocked, SIGUSR1);
+    }
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     if (setsid() < 0 || !sign_pid_file(birth) ||
         (birth->confined && !confine_child(birth->user, birth->part == PART_NGINX)))
@@ -252,11 +255,15 @@ pid_t part_start(const char *dir, enum part part, GError **error)
     GPid pid;
     int listener;
 
+    /* First, so that new requests wait here while an earlier process finishes those it has. */
+    if (!hold_socket(part, &listener, error))
+        return 0;
     part_stop(dir, part);
     birth.confined = (part == PART_MARIADB || part == PART_NGINX) && service_user_find(&birth.user);
-    if (!hold_socket(part, &listener, error) ||
-        (part == PART_MARIADB && !prepare_mariadb(arena, dir, &birth, &configuration, error)))
+    if (part == PART_MARIADB && !prepare_mariadb(arena, dir, &birth, &configuration, error))
         return 0;
+    if (part == PART_NGINX)
+        unlink(arena_printf(arena, "%s/" PATH_NGINX_SOCKET, dir));
     unlink(birth.draft);
     g_auto(GStrv) line = command_line(arena, dir, part, birth.scratch);
     g_auto(Descriptor) log = open(log_name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640);
@@ -274,6 +281,24 @@ pid_t part_start(const char *dir, enum part part, GError **error)
                : 0;
 }
 
+/* Gives the lines of Tender's own services as "TIME MESSAGE", and others as they are. */
+static char *for_people(const char *lines)
+{
+    g_auto(GStrv) split = g_strsplit(lines, "\n", -1);
+
+    for (char **line = split; *line; line++) {
+        json_t *fields = json_loads(*line, 0, NULL);
+        const char *time, *message;
+
+        if (json_unpack(fields, "{ss ss}", "time", &time, "message", &message) == 0) {
+            g_free(*line);
+            *line = g_strjoin(" ", time, message, NULL);
+        }
+        json_decref(fields);
+    }
+    return g_strchomp(g_strjoinv("\n", split));
+}
+
 bool part_fail(const char *dir, enum part part, const char *what, GError **error)
 {
     g_autofree char *path = log_path(dir, part);
@@ -285,6 +310,7 @@ bool part_fail(const char *dir, enum part part, const char *what, GError **error
         return fail(error, ERROR_SYSTEM, "%s %s; see %s/" PATH_LOG "/supervisor.log",
                     part_name(part), what, dir);
     char *line_end = strchr(tail, '\n');
-    return fail(error, ERROR_SYSTEM, "%s %s; %s ends:\n%s", part_name(part), what, path,
-                g_strchomp(start > 0 && line_end ? line_end + 1 : tail));
+    g_autofree char *lines = for_people(start > 0 && line_end ? line_end + 1 : tail);
+
+    return fail(error, ERROR_SYSTEM, "%s %s; %s ends:\n%s", part_name(part), what, path, lines);
 }

@@ -6,13 +6,15 @@
 #include "base/patience.h"
 #include "cache/sync.h"
 #include "proto/address.h"
-#include "supervisor/part.h"
+#include "supervisor/paths.h"
 
 #include <fastcgi.h>
 #include <fcntl.h>
+#include <signal.h>
 
 #define START_SECONDS 120
 #define ANSWER_SECONDS 5
+#define RELOAD_SECONDS 15
 /* The supervisor leaves a part stopped for this long only after several failed starts. */
 #define ABSENT_SECONDS 3
 
@@ -47,13 +49,6 @@ static GSocket *connect_in(const char *dir, const char *name)
     return connect_to(address);
 }
 
-bool probe_socket(const char *dir, const char *name)
-{
-    g_autoptr(GSocket) socket = connect_in(dir, name);
-
-    return socket != NULL;
-}
-
 bool probe_database_greets(const char *dir)
 {
     g_autoptr(GSocket) socket = connect_in(dir, PATH_DB_SOCKET);
@@ -78,46 +73,69 @@ static bool fastcgi_answers(const char *dir, const char *name)
            g_socket_receive(socket, (char *)&record, sizeof record, NULL, NULL) > 0;
 }
 
-bool probe_ports_free(const struct settings *settings, GError **error)
+static gboolean same_port(const void *a, const void *b)
+{
+    return g_inet_socket_address_get_port((void *)a) == g_inet_socket_address_get_port((void *)b);
+}
+
+bool probe_ports_free(const struct settings *settings, const struct settings *running,
+                      GError **error)
 {
     if (!settings->web.own_nginx)
         return true;
     g_autoptr(GPtrArray) listeners = address_listeners(settings, error);
+    g_autoptr(GPtrArray) held = running ? address_listeners(running, NULL) : NULL;
 
     for (guint i = 0; listeners && i < listeners->len; i++) {
+        if (held && g_ptr_array_find_with_equal_func(held, listeners->pdata[i], same_port, NULL))
+            continue;
         g_autoptr(GError) refusal = NULL;
         g_autoptr(GSocket) socket = new_socket(listeners->pdata[i], &refusal);
 
         if (!socket || !g_socket_bind(socket, listeners->pdata[i], TRUE, &refusal))
             return fail(error, ERROR_SYSTEM,
                         "nginx cannot listen. %s. Free the port, or change project.url or "
-                        "web.listen in " PATH_SETTINGS "; a port below 1024 needs root",
+                        "web.listen in " PATH_SETTINGS "; a port below 1024 needs root. If the "
+                        "machine's own nginx has the port, stop it with `systemctl disable --now "
+                        "nginx`, or see `tender site --help`",
                         refusal->message);
     }
     return listeners != NULL;
 }
 
-/* nginx marks the replies that it makes up in the scheduler's place with Retry-After. */
-static bool scheduler_answers(const struct settings *settings)
+/* nginx answers with its configuration's stamp, and takes a new one only if it can listen as told.
+ */
+static bool nginx_is_current(const char *dir)
 {
-    g_autoptr(GPtrArray) listeners = address_listeners(settings, NULL);
-    g_autoptr(GSocket) socket = listeners ? connect_to(listeners->pdata[0]) : NULL;
-    g_autofree char *request = g_strdup_printf("GET %s" URL_SCHEDULER " HTTP/1.0\r\n\r\n",
-                                               address_url_path(settings->project.url));
-    char reply[1024] = "";
+    static const char request[] = "GET /\r\n"; /* HTTP/0.9, whose reply is only a body */
+    g_autoptr(GSocket) socket = connect_in(dir, PATH_NGINX_SOCKET);
+    g_autofree char *path = g_build_filename(dir, PATH_NGINX_CONF, NULL);
+    g_autofree char *conf = NULL;
+    char stamp[128] = "";
 
     return socket && g_socket_send(socket, request, strlen(request), NULL, NULL) > 0 &&
-           g_socket_receive(socket, reply, sizeof reply - 1, NULL, NULL) > 0 &&
-           g_str_has_prefix(reply, "HTTP/1.1 200") && !strstr(reply, "Retry-After");
+           g_socket_receive(socket, stamp, sizeof stamp - 1, NULL, NULL) > 0 &&
+           g_file_get_contents(path, &conf, NULL, NULL) && strstr(conf, stamp);
 }
 
-static bool is_working(const char *dir, enum part part, const struct settings *settings)
+bool probe_reload_nginx(const char *dir, GError **error)
+{
+    if (nginx_is_current(dir) || !part_signal(dir, PART_NGINX, SIGHUP))
+        return true;
+    for (struct patience patience = patience_of(RELOAD_SECONDS); !nginx_is_current(dir);) {
+        if (!patience_pause(patience))
+            return part_fail(dir, PART_NGINX, "keeps its old configuration", error);
+    }
+    return true;
+}
+
+bool probe_works(const char *dir, enum part part)
 {
     g_autofree char *bell = g_build_filename(dir, PATH_LIFECYCLE_BELL, NULL);
 
     switch (part) {
     case PART_MARIADB:
-        return probe_socket(dir, PATH_DB_SOCKET);
+        return probe_database_greets(dir);
     case PART_FEEDER:
         return window_sync(dir, ANSWER_SECONDS * 1000);
     case PART_LIFECYCLE:
@@ -129,19 +147,18 @@ static bool is_working(const char *dir, enum part part, const struct settings *s
     case PART_SCHEDULER:
         return fastcgi_answers(dir, PATH_SCHEDULER_SOCKET);
     case PART_NGINX:
-        return scheduler_answers(settings);
+        return nginx_is_current(dir);
     case PART_SUPERVISOR:
         break;
     }
     return true;
 }
 
-static bool await_part(const char *dir, enum part part, const struct settings *settings,
-                       GError **error)
+static bool await_part(const char *dir, enum part part, GError **error)
 {
     struct patience overall = patience_of(START_SECONDS), absence = patience_of(ABSENT_SECONDS);
 
-    while (!is_working(dir, part, settings)) {
+    while (!probe_works(dir, part)) {
         if (part_pid(dir, part))
             absence = patience_of(ABSENT_SECONDS);
         else if (!patience_pause(absence))
@@ -155,7 +172,7 @@ static bool await_part(const char *dir, enum part part, const struct settings *s
 bool probe_await_service(const char *dir, const struct settings *settings, GError **error)
 {
     for (enum part part = 0; part < PART_SUPERVISOR; part++) {
-        if (part_is_wanted(part, settings) && !await_part(dir, part, settings, error))
+        if (part_is_wanted(part, settings) && !await_part(dir, part, error))
             return false;
     }
     return true;

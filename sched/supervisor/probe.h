@@ -1,21 +1,25 @@
 /* Looking at a project from outside, as a client would. */
 #pragma once
 
-#include "base/error.h"
-#include "model/settings.h"
+#include "supervisor/part.h"
 
 /* The name of dir, for as long as descriptor stays open on it. A socket's path holds only 107
  * bytes, and this one is short however deep dir lies. The caller frees the result. */
 char *probe_short_name(int descriptor);
 
-/* Whether anything listens on this Unix socket in dir. */
-bool probe_socket(const char *dir, const char *name);
-
 /* Whether the project's own MariaDB has finished starting. Its socket is there before that. */
 bool probe_database_greets(const char *dir);
 
-/* Whether the project's nginx could listen where the settings say. */
-bool probe_ports_free(const struct settings *settings, GError **error);
+/* Whether the project's nginx could listen where the settings say. running has the settings with
+ * which it listens now, or is NULL. */
+bool probe_ports_free(const struct settings *settings, const struct settings *running,
+                      GError **error);
+
+/* If nginx runs, returns once run/nginx.conf is in force. */
+bool probe_reload_nginx(const char *dir, GError **error);
+
+/* Whether the part does its work just now. */
+bool probe_works(const char *dir, enum part part);
 
 /* Returns once every part does its work, or with the log of one that will not start. */
 bool probe_await_service(const char *dir, const struct settings *settings, GError **error);

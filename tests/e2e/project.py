@@ -65,14 +65,14 @@ class Project:
     wait_until = staticmethod(wait_until)
 
     def __init__(self, folder, profile="replay", settings=None, url_path="/", name="project",
-                 program=TENDER, server=None):
+                 program=TENDER, server=None, scheme="http"):
         self.dir = Path(folder) / name
         # Not under pytest's private folder: the services may run as another user.
         self.scratch = Path(tempfile.mkdtemp(prefix="tender-test-"))
         self.scratch.chmod(0o777)
         self.program = program
         self.port = free_port()
-        self.url = f"http://127.0.0.1:{self.port}{url_path}"
+        self.url = f"{scheme}://127.0.0.1:{self.port}{url_path}"
         self.scheduler_url = self.url + "cgi"
         self.upload_url = self.url + "file_upload_handler"
         self._excused = set()

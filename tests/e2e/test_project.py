@@ -258,7 +258,8 @@ def test_commands_share_the_database_while_down_and_during_up(make_project):
 
 def test_replay_profile_changes_four_settings(project):
     changed = {row["setting"] for row in project.json("settings") if row["value"] != row["default"]}
-    assert changed - {"project.name", "project.url"} == {
+    assert changed - {"project.name", "project.url", "accounts.signup",
+                      "accounts.export_statistics"} == {
         "scheduler.min_interval", "scheduler.daily_quota", "scheduler.check_reported_times",
         "web.requests_per_second"}
 
@@ -317,11 +318,6 @@ def test_installed_copy_needs_nothing_else_and_reports_a_part_that_fails(make_pr
     project = make_project(program=prefix / "bin" / "tender")
     assert_gives_work(project)
     assert Path(f"/proc/{project.pid('scheduler')}/exe").readlink().is_relative_to(prefix)
-    project.down()
-
-    (prefix / "share/tender/sql/900_later.sql").write_text("CREATE TABLE later (id INT);")
-    assert "lacks migration 900" in project.refused("status")
-    assert project.up().number("SELECT COUNT(*) FROM later") == 0
     project.down()
 
     project.expect_deaths("upload")

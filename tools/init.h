@@ -1,0 +1,8 @@
+/* What `tender init` makes, for `tender import-boinc` too. */
+#pragma once
+
+#include "tools/cli.h"
+
+/* Fills a claimed folder with keys, pages, settings and a database. Sets cli->db and cli->catalog.
+ */
+bool init_project(struct cli *cli, const struct settings *settings, GError **error);
