@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 COMMA  := ,
 JOBS   := -j$(shell nproc) --no-print-directory
 
-LIBRARIES := glib-2.0 gio-2.0 libxml-2.0 libmariadb libcrypto jansson fcgi libxcrypt
+LIBRARIES := glib-2.0 gio-unix-2.0 libxml-2.0 libmariadb libcrypto jansson fcgi libxcrypt
 # Expanded on first use, so that `make test` can install pkg-config and the libraries first.
 LIB_CFLAGS = $(eval LIB_CFLAGS := \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIB_CFLAGS)

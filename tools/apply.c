@@ -49,6 +49,7 @@ static bool make_folders(const struct cli *cli, GError **error)
            cli_make_folder(cli, PATH_UPLOAD, 0750, error) &&
            cli_make_folder(cli, PATH_RESULTS, 0750, error) &&
            cli_make_folder(cli, PATH_ARCHIVE, 0750, error) &&
+           cli_make_folder(cli, PATH_STATISTICS, 0755, error) &&
            cli_make_folder(cli, PATH_DOWNLOAD, 0755, error) && ownership_divide(cli->dir, error);
 }
 

@@ -86,8 +86,8 @@ static bool store_snapshot(const struct cli *cli, struct file_copier *copier, GE
 /* A migration would wait for the snapshot's tables, and the scheduler behind the migration. */
 bool backup_store_tables(const struct cli *cli, struct file_copier *copier, GError **error)
 {
+    copier->backup->schema = db_migration_latest();
     return db_migration_lock(cli->db, error) && db_schema_check(cli->db, error) &&
-           db_migration_latest(&copier->backup->schema, error) &&
            store_snapshot(cli, copier, error) && db_migration_unlock(cli->db, error);
 }
 

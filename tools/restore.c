@@ -38,13 +38,10 @@ struct restore {
 
 static bool check_schema(const struct backup *backup, GError **error)
 {
-    int latest;
-
-    return db_migration_latest(&latest, error) &&
-           (backup->schema <= latest ||
-            fail(error, ERROR_INPUT,
-                 "the backup %s has migration %d, from a newer Tender than this one; install that",
-                 backup->dir, backup->schema));
+    return backup->schema <= db_migration_latest() ||
+           fail(error, ERROR_INPUT,
+                "the backup %s has migration %d, from a newer Tender than this one; install that",
+                backup->dir, backup->schema);
 }
 
 static bool choose_settings(struct restore *restore, GError **error)

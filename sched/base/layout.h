@@ -10,6 +10,7 @@
 #define PATH_DOWNLOAD "download"
 #define PATH_UPLOAD "upload"
 #define PATH_RESULTS "results"
+#define PATH_STATISTICS "stats"
 #define PATH_LOG "log"
 #define PATH_RUN "run"
 

@@ -30,7 +30,8 @@ static const struct {
     {PATH_RUN, S_ISGID | S_ISVTX | 0770},
 };
 
-static const char *const given[] = {PATH_DATABASE, PATH_UPLOAD, PATH_RESULTS, PATH_ARCHIVE};
+static const char *const given[] = {PATH_DATABASE, PATH_UPLOAD, PATH_RESULTS, PATH_ARCHIVE,
+                                    PATH_STATISTICS};
 
 /* nftw passes its visitors no context. */
 static struct service_user user;

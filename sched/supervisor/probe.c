@@ -104,28 +104,43 @@ bool probe_ports_free(const struct settings *settings, const struct settings *ru
 }
 
 /* nginx answers with its configuration's stamp, and takes a new one only if it can listen as told.
- */
-static bool nginx_is_current(const char *dir)
+ * The connection is left idle. */
+static bool has_current_stamp(GSocket *nginx, const char *dir)
 {
-    static const char request[] = "GET /\r\n"; /* HTTP/0.9, whose reply is only a body */
-    g_autoptr(GSocket) socket = connect_in(dir, PATH_NGINX_SOCKET);
+    static const char request[] = "GET / HTTP/1.1\r\nHost: tender\r\n\r\n";
     g_autofree char *path = g_build_filename(dir, PATH_NGINX_CONF, NULL);
     g_autofree char *conf = NULL;
-    char stamp[128] = "";
+    char reply[1024] = "";
 
-    return socket && g_socket_send(socket, request, strlen(request), NULL, NULL) > 0 &&
-           g_socket_receive(socket, stamp, sizeof stamp - 1, NULL, NULL) > 0 &&
-           g_file_get_contents(path, &conf, NULL, NULL) && strstr(conf, stamp);
+    if (!nginx || g_socket_send(nginx, request, strlen(request), NULL, NULL) <= 0 ||
+        g_socket_receive(nginx, reply, sizeof reply - 1, NULL, NULL) <= 0)
+        return false;
+    const char *stamp = strrchr(reply, '\n');
+
+    return stamp && stamp[1] && g_file_get_contents(path, &conf, NULL, NULL) &&
+           strstr(conf, stamp + 1);
+}
+
+static bool nginx_is_current(const char *dir)
+{
+    g_autoptr(GSocket) nginx = connect_in(dir, PATH_NGINX_SOCKET);
+
+    return has_current_stamp(nginx, dir);
 }
 
 bool probe_reload_nginx(const char *dir, GError **error)
 {
-    if (nginx_is_current(dir) || !part_signal(dir, PART_NGINX, SIGHUP))
+    g_autoptr(GSocket) old_worker = connect_in(dir, PATH_NGINX_SOCKET);
+
+    if (has_current_stamp(old_worker, dir) || !part_signal(dir, PART_NGINX, SIGHUP))
         return true;
     for (struct patience patience = patience_of(RELOAD_SECONDS); !nginx_is_current(dir);) {
         if (!patience_pause(patience))
             return part_fail(dir, PART_NGINX, "keeps its old configuration", error);
     }
+    /* It closes its idle connections once it has stopped taking new ones. */
+    if (old_worker)
+        g_socket_receive(old_worker, &(char){0}, 1, NULL, NULL);
     return true;
 }
 

@@ -79,18 +79,14 @@ def test_reload_takes_a_renewed_certificate_and_refuses_a_broken_one(moved):
     with pytest.raises(ssl.SSLCertVerificationError):
         fetch(moved.url, ca=moved.ca)
     moved.tender("reload")
-
-    def renewed():  # the old workers take a moment to leave
-        with contextlib.suppress(OSError):
-            return all(fetch(moved.url, ca=moved.ca)[0] == 200 for _ in range(10))
-    wait_until(renewed)
+    assert fetch(moved.url, ca=moved.ca)[0] == 200
 
     key = (moved.keys / "server.key").read_text()
     for text, cause in ((old_key, "is not the key of"), ("junk", "holds no key")):
         (moved.keys / "server.key").write_text(text)
         assert cause in moved.refused("reload")
     (moved.keys / "server.key").write_text(key)
-    assert renewed() and moved.pid("nginx") == nginx
+    assert fetch(moved.url, ca=moved.ca)[0] == 200 and moved.pid("nginx") == nginx
 
 
 def test_a_job_goes_through_the_old_urls(moved):
