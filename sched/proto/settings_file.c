@@ -41,21 +41,32 @@ static bool check_database(const struct settings *settings, GError **error)
            check_full_path("database.tls_ca", settings->database.tls_ca, error);
 }
 
+static bool check_network(const char *name, const char *text, GError **error)
+{
+    g_autoptr(GInetAddressMask) mask = g_inet_address_mask_new_from_string(text, NULL);
+
+    return mask || !*text ||
+           fail(error, ERROR_INPUT, "%s: '%s' is not like 127.0.0.1 or 10.0.0.0/8", name, text);
+}
+
+static bool check_web(const struct settings *settings, GError **error)
+{
+    g_auto(GStrv) monitors = g_strsplit_set(settings->web.monitors, " \t,", -1);
+
+    for (char **monitor = monitors; *monitor; monitor++)
+        if (!check_network("web.monitors", *monitor, error))
+            return false;
+    return check_network("web.proxy", settings->web.proxy, error);
+}
+
 bool settings_check(const struct settings *settings, GError **error)
 {
     if (!*settings->project.url)
         return fail(error, ERROR_INPUT, "project.url is missing; add 'url = ...' under [project]");
     if (!*settings->project.name || strlen(settings->project.name) > 200)
         return fail(error, ERROR_INPUT, "project.name takes 1 to 200 bytes");
-    if (!check_database(settings, error))
+    if (!check_database(settings, error) || !check_web(settings, error))
         return false;
-    if (*settings->web.proxy) {
-        g_autoptr(GInetAddressMask) mask =
-            g_inet_address_mask_new_from_string(settings->web.proxy, NULL);
-
-        if (!mask)
-            return fail(error, ERROR_INPUT, "web.proxy must be like 127.0.0.1 or 10.0.0.0/8");
-    }
     if (!settings->web.own_nginx)
         return true;
     g_autoptr(GPtrArray) listeners = address_listeners(settings, error);

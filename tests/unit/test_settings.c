@@ -88,6 +88,7 @@ static void test_errors_name_the_cause(void)
         {HEAD "name = caf\xE9", "UTF-8"},
         {HEAD "[web]\nlisten = example.org:80", "numeric address"},
         {HEAD "[web]\nproxy = all", "web.proxy"},
+        {HEAD "[web]\nmonitors = ::1, 10.0.0/8", "'10.0.0/8' is not like"},
         {HEAD "[database]\nname = ../x", "database.name"},
         {"[project]\nurl = https://example.org/", "needs a proxy"},
         {"[project]\nurl = http://localhost/", "without a dot"},
