@@ -1,10 +1,12 @@
 #include "web/limit.h"
 
+#include "account/account.h"
 #include "base/throttle.h"
 
 enum limit {
     GUESSES_FROM_ADDRESS,
     GUESSES_FOR_ACCOUNT,
+    LAST_GUESSES_FROM_ADDRESS,
     SIGNUPS_FROM_ADDRESS
 };
 
@@ -14,6 +16,9 @@ static const struct {
 } paces[] = {
     [GUESSES_FROM_ADDRESS] = {100, 1},
     [GUESSES_FOR_ACCOUNT] = {10, 30},
+    /* For accounts whose own allowance has gone, so that a stranger cannot lock their owners out.
+     */
+    [LAST_GUESSES_FROM_ADDRESS] = {3, 600},
     [SIGNUPS_FROM_ADDRESS] = {50, 30},
 };
 
@@ -35,25 +40,26 @@ static bool allows(const struct web *web, enum limit limit, const char *key)
 
 static void note(const struct web *web, enum limit limit, const char *key)
 {
-    if (web->settings->web.requests_per_second)
+    if (web->settings->web.requests_per_second && *key)
         throttle_note(throttle_of(limit), key, g_get_monotonic_time());
-}
-
-static const char *account_key(const struct web *web, const char *email)
-{
-    return g_strstrip(arena_own(web->arena, g_ascii_strdown(email, -1), g_free));
 }
 
 bool limit_allows_guess(const struct web *web, const char *email)
 {
     return allows(web, GUESSES_FROM_ADDRESS, web->address) &&
-           allows(web, GUESSES_FOR_ACCOUNT, account_key(web, email));
+           (allows(web, GUESSES_FOR_ACCOUNT, account_tidy_email(web->arena, email)) ||
+            allows(web, LAST_GUESSES_FROM_ADDRESS, web->address));
 }
 
 void limit_note_wrong_guess(const struct web *web, const char *email)
 {
+    const char *account = account_tidy_email(web->arena, email);
+
     note(web, GUESSES_FROM_ADDRESS, web->address);
-    note(web, GUESSES_FOR_ACCOUNT, account_key(web, email));
+    if (allows(web, GUESSES_FOR_ACCOUNT, account))
+        note(web, GUESSES_FOR_ACCOUNT, account);
+    else
+        note(web, LAST_GUESSES_FROM_ADDRESS, web->address);
 }
 
 bool limit_allows_signup(const struct web *web)
@@ -64,4 +70,22 @@ bool limit_allows_signup(const struct web *web)
 void limit_note_signup(const struct web *web)
 {
     note(web, SIGNUPS_FROM_ADDRESS, web->address);
+}
+
+bool limit_refuse(struct web *web, GError **error)
+{
+    web->status = HTTP_TOO_MANY;
+    return fail(error, ERROR_INPUT, "there have been too many tries; wait a minute and try again");
+}
+
+bool limit_sign_in(struct web *web, const char *email, const char *passwd_hash, struct user *user_r,
+                   GError **error)
+{
+    if (!limit_allows_guess(web, email))
+        return limit_refuse(web, error);
+    if (account_sign_in(web->db, web->arena, email, passwd_hash, user_r, error))
+        return true;
+    if (account_refused(*error, ACCOUNT_UNKNOWN) || account_refused(*error, ACCOUNT_WRONG_PASSWORD))
+        limit_note_wrong_guess(web, email);
+    return false;
 }
