@@ -5,7 +5,6 @@
 #include "model/account.h"
 
 #define USER_TEXT_MAX_BYTES 254
-#define USER_VENUE_MAX_BYTES 63
 
 /* What the published statistics show of an account. The numbers are stored. */
 enum listing {

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/one_line.h"
 #include "db/session.h"
+#include "model/venue.h"
 
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
@@ -43,12 +44,8 @@ bool account_set_name(struct arena *arena, struct user *user, const char *typed,
 
 bool account_check_venue(const char *venue, GError **error)
 {
-    size_t length = strspn(venue, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");
-
-    return (!venue[length] && length <= USER_VENUE_MAX_BYTES) ||
-           account_refuse(error, ACCOUNT_BAD_VENUE,
-                          "a venue is up to %d letters, digits, _ and -, such as home",
-                          USER_VENUE_MAX_BYTES);
+    return venue_is_name(venue) ||
+           account_refuse(error, ACCOUNT_BAD_VENUE, "a venue is " VENUE_RULE ", such as home");
 }
 
 const char *account_public_cpid(struct arena *arena, const struct user *user)
