@@ -1,0 +1,190 @@
+#include "account/statistics.h"
+
+#include "account/password.h"
+#include "base/clock.h"
+#include "base/descriptor.h"
+#include "base/service.h"
+#include "db/statistics.h"
+#include "proto/statistics_xml.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gio.h>
+#include <gio/gunixoutputstream.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#define GZIP_LEVEL 3
+
+/* After the tables' own files. Sites watch the last, so it is the last to be replaced. */
+enum {
+    FILE_INDEX = LISTED_TABLES,
+    FILE_TOTALS,
+    FILES
+};
+
+struct export
+{
+    struct db *db;
+    const struct catalog *catalog;
+    int folder; /* locked */
+    struct listed_totals totals;
+};
+
+static struct phrase file_name(int file, bool hidden)
+{
+    struct phrase name;
+
+    g_snprintf(name.text, sizeof name.text, "%s%s.%s", hidden ? "." : "",
+               file == FILE_INDEX    ? "db_dump"
+               : file == FILE_TOTALS ? "tables"
+                                     : statistics_table_name((enum listed_table)file),
+               file < LISTED_TABLES ? "gz" : "xml");
+    return name;
+}
+
+static bool remove_files(int folder, bool hidden)
+{
+    for (int file = FILES; file-- > 0;)
+        if (unlinkat(folder, file_name(file, hidden).text, 0) != 0 && errno != ENOENT)
+            return false;
+    return true;
+}
+
+static bool drain(GString *xml, GOutputStream *stream, GError **error)
+{
+    bool written = g_output_stream_write_all(stream, xml->str, xml->len, NULL, NULL, error);
+
+    g_string_truncate(xml, 0);
+    return written;
+}
+
+/* Appends the next rows, and moves *after_id past them, or to 0 if there are none. */
+static bool add_rows(struct export *export, enum listed_table table, int64_t *after_id,
+                     GString *xml, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    ListedRows rows;
+
+    if (!db_statistics_read(export->db, arena, table, *after_id, &rows, error))
+        return false;
+    *after_id = 0;
+    LIST_EACH (row, rows) {
+        if (*row->email && *row->cpid)
+            row->cpid = password_md5(arena, row->cpid, row->email);
+        statistics_write_row(xml, table, row);
+        export->totals.rows[table]++;
+        export->totals.credit += table == LISTED_USERS ? row->credit.total : 0;
+        *after_id = row->id;
+    }
+    return true;
+}
+
+/* Takes no snapshot, which would keep the database from purging for as long as this runs. */
+static bool write_table(struct export *export, enum listed_table table, GOutputStream *file,
+                        GError **error)
+{
+    g_autoptr(GZlibCompressor) gzip =
+        g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, GZIP_LEVEL);
+    g_autoptr(GOutputStream) packed = g_converter_output_stream_new(file, G_CONVERTER(gzip));
+    g_autoptr(GString) xml = g_string_new("");
+    int64_t after_id = 0;
+
+    statistics_write_start(xml, table);
+    do {
+        if (!add_rows(export, table, &after_id, xml, error) || !drain(xml, packed, error))
+            return false;
+    } while (after_id && !service_stopping());
+    statistics_write_end(xml, table);
+    return drain(xml, packed, error) && g_output_stream_close(packed, NULL, error);
+}
+
+static bool write_content(struct export *export, int file, GOutputStream *stream, GError **error)
+{
+    g_autoptr(GString) xml = g_string_new("");
+
+    if (file < LISTED_TABLES)
+        return write_table(export, (enum listed_table)file, stream, error);
+    if (file == FILE_INDEX)
+        statistics_write_index(xml);
+    else
+        statistics_write_totals(xml, export->catalog, &export->totals, clock_now());
+    return drain(xml, stream, error);
+}
+
+/* O_EXCL follows no link, so root may write in the services' folder. */
+static bool write_hidden(struct export *export, int file, GError **error)
+{
+    g_auto(Descriptor) descriptor = openat(export->folder, file_name(file, true).text,
+                                           O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+
+    if (descriptor < 0 || fchmod(descriptor, 0644) != 0)
+        return fail_errno(error, "cannot write in " PATH_STATISTICS "/");
+    g_autoptr(GOutputStream) stream = g_unix_output_stream_new(descriptor, false);
+
+    return write_content(export, file, stream, error) &&
+           (fsync(descriptor) == 0 || fail_errno(error, "cannot write in " PATH_STATISTICS "/"));
+}
+
+static bool publish(struct export *export, GError **error)
+{
+    bool whole = true;
+
+    remove_files(export->folder, true);
+    for (int file = 0; file < FILES && whole; file++)
+        whole = write_hidden(export, file, error);
+    bool stopped = service_stopping();
+
+    for (int file = 0; file < FILES && whole && !stopped; file++)
+        whole = renameat(export->folder, file_name(file, true).text, export->folder,
+                         file_name(file, false).text) == 0 ||
+                fail_errno(error, "cannot replace the files in " PATH_STATISTICS "/");
+    remove_files(export->folder, true);
+    return whole;
+}
+
+static int open_folder(const char *dir, GError **error)
+{
+    g_autofree char *path = g_build_filename(dir, PATH_STATISTICS, NULL);
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (folder < 0)
+        fail_errno(error, "cannot open " PATH_STATISTICS "/, which `tender reload` makes");
+    return folder;
+}
+
+bool statistics_export(struct db *db, const struct catalog *catalog, const char *dir,
+                       struct listed_totals *totals_r, GError **error)
+{
+    g_auto(Descriptor) folder = open_folder(dir, error);
+    struct export export = {db, catalog, .folder = folder};
+    bool published = folder >= 0 &&
+                     (flock(folder, LOCK_EX) == 0 || fail_errno(error, "cannot lock the export")) &&
+                     publish(&export, error);
+
+    *totals_r = export.totals;
+    return published;
+}
+
+static bool is_fresh(int folder)
+{
+    struct stat status;
+
+    return fstatat(folder, file_name(FILE_TOTALS, false).text, &status, 0) == 0 &&
+           ABS(clock_now() - status.st_mtime) < DAY;
+}
+
+bool statistics_keep_up(struct db *db, const struct catalog *catalog, GError **error)
+{
+    g_auto(Descriptor) folder = open_folder(".", error);
+
+    if (folder < 0)
+        return false;
+    if (flock(folder, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK || fail_errno(error, "cannot lock the export");
+    if (!catalog->settings.accounts.export_statistics)
+        return (remove_files(folder, false) && remove_files(folder, true)) ||
+               fail_errno(error, "cannot remove the files in " PATH_STATISTICS "/");
+    return is_fresh(folder) || publish(&(struct export){db, catalog, .folder = folder}, error);
+}
