@@ -281,6 +281,7 @@ class NoticeReader(RealClient):
 
     def __enter__(self):
         now = time.time()
+        (self.dir / "notices").mkdir()
         (self.dir / "client_state.xml").write_text(
             f"<client_state>\n<new_version_check_time>{now}</new_version_check_time>\n"
             f"<all_projects_list_check_time>{now}</all_projects_list_check_time>\n</client_state>\n")
