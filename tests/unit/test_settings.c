@@ -90,7 +90,7 @@ static void test_errors_name_the_cause(void)
         {HEAD "[web]\nproxy = all", "web.proxy"},
         {HEAD "[web]\nmonitors = ::1, 10.0.0/8", "'10.0.0/8' is not like"},
         {HEAD "[database]\nname = ../x", "database.name"},
-        {"[project]\nurl = https://example.org/", "needs a proxy"},
+        {"[project]\nurl = https://example.org/", "with a proxy in front"},
         {"[project]\nurl = http://localhost/", "without a dot"},
         {"[project]\nurl = example.org", "not a URL"},
         {"[project]\nurl = http://example.org/a$b/", "letters, digits"},
