@@ -10,9 +10,11 @@ static void write_host(struct web *web, const struct own_host *host, const struc
 
     markup(web,
            "<tr><td class=\"name\"><a href=\"" URL_HOSTS "%ld\">%s</a><small>%s</small></td>"
-           "<td class=\"name\">%d %s, %s<small>%s</small></td><td class=\"short\">%s</td>"
-           "<td class=\"number\"><a href=\"tasks?host=%ld\">%s</a></td>"
-           "<td class=\"number\">%s</td><td><div class=\"row tight\">",
+           "<td class=\"name\">%d %s, %s<small>%s</small></td>"
+           "<td class=\"short\" data-label=\"Last call\">%s</td>"
+           "<td class=\"number\" data-label=\"Tasks\"><a href=\"tasks?host=%ld\">%s</a></td>"
+           "<td class=\"number\" data-label=\"Credit\">%s</td>"
+           "<td data-label=\"Venue\"><div class=\"row tight\">",
            host->id, host->name, host->os_name, host->cpus, host->cpus == 1 ? "CPU" : "CPUs",
            text_bytes(host->memory_bytes).text, host->gpu_model,
            phrase_ago(web, host->contact_time).text, host->id,

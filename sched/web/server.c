@@ -208,6 +208,18 @@ static void answer_failure(struct web *web, const GError *error)
         page_refuse(web, web->status, message);
 }
 
+static const char *const status_names[] = {
+    [HTTP_OK] = "OK",
+    [HTTP_SEE_OTHER] = "See Other",
+    [HTTP_BAD_REQUEST] = "Bad Request",
+    [HTTP_FORBIDDEN] = "Forbidden",
+    [HTTP_NOT_FOUND] = "Not Found",
+    [HTTP_BAD_METHOD] = "Method Not Allowed",
+    [HTTP_TOO_MANY] = "Too Many Requests",
+    [HTTP_FAULT] = "Internal Server Error",
+    [HTTP_UNAVAILABLE] = "Service Unavailable",
+};
+
 static void send_answer(struct web *web, FCGX_Request *request)
 {
     if (web->title)
@@ -222,8 +234,9 @@ static void send_answer(struct web *web, FCGX_Request *request)
     web_header(web, "Content-Security-Policy: " CONTENT_POLICY);
     /* An address may hold a key, so it is not passed on even to this site. */
     web_header(web, "Referrer-Policy: strict-origin");
-    FCGX_FPrintF(request->out, "Status: %d\r\nContent-Type: %s\r\nContent-Length: %lu\r\n%s\r\n",
-                 web->status, web->type, strlen(body), web->headers->str);
+    FCGX_FPrintF(request->out, "Status: %d %s\r\nContent-Type: %s\r\nContent-Length: %lu\r\n%s\r\n",
+                 web->status, status_names[web->status], web->type, strlen(body),
+                 web->headers->str);
     FCGX_PutS(body, request->out);
 }
 

@@ -76,17 +76,22 @@ static void write_row(struct web *web, const struct own_task *task)
 
     markup(web,
            "<tr><td class=\"name\"><a href=\"tasks/%ld\">%s_%d</a><small>%s</small></td>"
-           "<td><span class=\"badge %s\">%s</span></td><td class=\"name\">",
+           "<td><span class=\"badge %s\">%s</span></td>"
+           "<td class=\"name\" data-label=\"Computer\">",
            task->id, task->job_name, task_copy(task->id), app_title(web, task), verdict.tone,
            verdict.label);
     write_host_link(web, task);
-    markup(web, "</td><td class=\"short\">%s</td>",
+    markup(web, "</td><td class=\"short\" data-label=\"%s\">%s</td>",
+           task->ended ? "Ended" : "Sent",
            phrase_ago(web, task->ended ? task->end_time : task->sent_time).text);
     if (task->ended)
-        markup(web, "<td class=\"number\">%s</td><td class=\"number\">%s</td></tr>\n",
+        markup(web,
+               "<td class=\"number\" data-label=\"Run time\">%s</td>"
+               "<td class=\"number\" data-label=\"Credit\">%s</td></tr>\n",
                text_seconds(task->elapsed_seconds).text, credit_of(web, task));
     else
-        markup(web, "<td class=\"short\">%s</td></tr>\n", phrase_ago(web, task->deadline).text);
+        markup(web, "<td class=\"short\" data-label=\"Deadline\">%s</td></tr>\n",
+               phrase_ago(web, task->deadline).text);
 }
 
 static void write_rows(struct web *web, OwnTasks tasks, const char *headings)

@@ -67,7 +67,9 @@ struct route {
     web_handler *call;
     /* If set, it writes the answer to a failure. web->status is set already, and may be changed. */
     void (*failed)(struct web *web, const GError *error);
-    bool without_db; /* a call that runs when the database is down; catalog is then NULL */
+    /* A call that runs when the database is down. catalog is NULL, and it ends its own
+     * transactions. */
+    bool without_db;
     const char
         *menu; /* its label in the navigation, if any; admins' routes get a row of their own */
     int menu_order;
