@@ -35,8 +35,8 @@ struct ended_place {
     int64_t end_time, host_id, task_id;
 };
 
-/* The next ones after a place. The time taken grows with the number of hosts, and hardly with the
- * number of results. */
+/* The next ones after a place. The time taken grows with the number of hosts and of the
+ * results before that place, but not with those after it. */
 bool db_own_tasks_ended(struct db *db, struct arena *arena, struct task_owner owner,
                         struct ended_place after, int limit, OwnTasks *tasks_r, GError **error);
 

@@ -1,9 +1,11 @@
 """What volunteers do on their pages, and that each sees only their own."""
 
 import random
+import re
 
 import pytest
 
+from realclient import RealClient
 from simhost import SimHost
 from visitor import PASSWORD, Visitor
 
@@ -115,6 +117,23 @@ def test_preferences_steer_each_host_by_its_venue(site, ann):
     assert home.contact(cpu=1).tasks
 
 
+@pytest.mark.slow
+def test_the_real_client_takes_its_venues_share(site, ann):
+    ann.submit("preferences", share="250")
+    ann.submit("preferences?venue=school", share="7")
+    with RealClient(site, ann.key, gpus=0) as client:
+        def await_share(share):
+            client.update()
+            site.wait_until(lambda: re.search(rf"resource share: {share}\.0",
+                                              client.command("--get_project_status")), timeout=60)
+
+        await_share(250)
+        ann.submit("preferences", "preferences/venue", venue="school")
+        await_share(7)
+        ann.submit("preferences?venue=school", remove="")
+        await_share(250)
+
+
 def test_saving_preferences_loses_nothing(site, ann):
     own = "<Colours><sky>blue</sky></Colours>"
     site.sql(f"UPDATE account SET prefs = '<project_specific>{own}</project_specific>"
@@ -180,11 +199,11 @@ def test_paging_shows_each_once_and_in_order(site, ann):
     times = random.Random(1)  # few, so that many tasks and hosts tie
     site.sql("".join(f"UPDATE result SET end_time = UNIX_TIMESTAMP() DIV 100 * 100 - "
                      f"{times.randrange(3)} WHERE task_id = {task};" for task in held))
-    for query, where in (("", ""), (f"?host={hosts[0].host_id}",
-                                    f"AND host_id = {hosts[0].host_id}")):
-        assert all_links(ann, "tasks/ended" + query, r"tasks/\d+") == [int(row[0]) for row in site.sql(
-            f"SELECT task_id FROM result WHERE account_id = {ann.id} {where} "
-            "ORDER BY end_time DESC, host_id DESC, task_id DESC")]
+    first = hosts[0].host_id
+    for query, where in (("", f"account_id = {ann.id}"), (f"?host={first}", f"host_id = {first}")):
+        rows = site.sql(f"SELECT task_id FROM result WHERE {where} "
+                        "ORDER BY end_time DESC, host_id DESC, task_id DESC")
+        assert all_links(ann, "tasks/ended" + query, r"tasks/\d+") == [int(row[0]) for row in rows]
 
 
 def test_deleting_needs_the_password_and_a_tick(site, ann):

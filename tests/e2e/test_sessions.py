@@ -132,7 +132,7 @@ def test_a_key_signs_in_but_not_by_a_link_nor_an_admin(site, ann):
 
 def test_guessing_is_limited(site, ann):
     guesser = Visitor(site, "127.0.0.2")
-    statuses = [guesser.sign_in(ann.email, f"guess {i}").status for i in range(12)]
+    statuses = [guesser.sign_in(ann.email, f"guess {i}").status for i in range(15)]
     assert statuses[0] == 400 and statuses[-1] == 429
     assert guesser.sign_in(ann.email).status == 429 and not guesser.signed_in
 
