@@ -78,8 +78,8 @@ static xmlNode *find_venue(const struct prefs_editor *editor, const char *venue)
 
 void prefs_choose_venue(struct prefs_editor *editor, const char *venue)
 {
-    editor->set = *venue ? find_venue(editor, venue) : editor->root;
-    if (editor->set)
+    editor->set = editor->root;
+    if (!*venue || (editor->set = find_venue(editor, venue)))
         return;
     editor->set = append_element(editor->root, "venue", "\n");
     xmlNewProp(editor->set, BAD_CAST "name", BAD_CAST venue);

@@ -10,4 +10,4 @@ struct server *server_new(const struct settings *settings);
 void server_free(struct server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
 
-void server_handle(FCGX_Request *request, void *server);
+void server_handle(FCGX_Request *request, void *context); /* context is the server */

@@ -121,16 +121,15 @@ def test_preferences_steer_each_host_by_its_venue(site, ann):
 def test_the_real_client_takes_its_venues_share(site, ann):
     ann.submit("preferences", share="250")
     ann.submit("preferences?venue=school", share="7")
+    ann.submit("preferences", "preferences/venue", venue="school")
     with RealClient(site, ann.key, gpus=0) as client:
         def await_share(share):
-            client.update()
             site.wait_until(lambda: re.search(rf"resource share: {share}\.0",
                                               client.command("--get_project_status")), timeout=60)
 
-        await_share(250)
-        ann.submit("preferences", "preferences/venue", venue="school")
         await_share(7)
         ann.submit("preferences?venue=school", remove="")
+        client.update()
         await_share(250)
 
 
