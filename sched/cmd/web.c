@@ -5,6 +5,7 @@
 #include "base/service_user.h"
 #include "proto/settings_file.h"
 #include "web/assets.h"
+#include "web/figures.h"
 #include "web/server.h"
 
 int main(int argc, char **argv)
@@ -21,7 +22,12 @@ int main(int argc, char **argv)
         return service_failed(error);
 
     g_autoptr(Server) server = server_new(&settings);
-    if (!fastcgi_serve(PATH_WEB_SOCKET, settings.web.threads, server_handle, server, &error))
-        return service_failed(error);
-    return 0;
+    gauges_start(&settings, steady_gauges);
+    int status =
+        fastcgi_serve(PATH_WEB_SOCKET, server_threads(&settings), server_handle, server, &error)
+            ? 0
+            : service_failed(error);
+
+    gauges_stop();
+    return status;
 }

@@ -22,7 +22,6 @@ static const struct old_path {
     {"hosts_user.php", "hosts", NULL},
     {"show_host_detail.php", "hosts", URL_HOSTS},
     {"results.php", "tasks", "tasks?host="},
-    {"server_status.php", "status", NULL},
 };
 
 static struct route routes[G_N_ELEMENTS(old_paths)];

@@ -13,6 +13,8 @@
 
 #define DB_LOCK_SECONDS 3
 #define DB_ANSWER_SECONDS 10
+#define SPARE_THREADS 2
+#define STUCK_SECONDS 1
 #define RETRY_SECONDS 30
 #define MAX_FORM_BYTES 65536
 #define MAX_PARAMS 1000
@@ -23,10 +25,19 @@
 struct server {
     const struct settings *settings; /* as at the start */
     GAsyncQueue *idle_dbs;           /* one for each thread; the last used comes first */
-    GMutex lock;                     /* for the rest */
+    GMutex turn_lock;                /* for the next three */
+    GCond turn_ended;
+    int turns;           /* routes that are using the database */
+    gint64 last_turn_us; /* when the latest began */
+    GMutex lock;         /* for the rest */
     struct catalog *catalog;
     struct trouble database;
 };
+
+int server_threads(const struct settings *settings)
+{
+    return settings->web.threads + SPARE_THREADS;
+}
 
 struct server *server_new(const struct settings *settings)
 {
@@ -34,7 +45,7 @@ struct server *server_new(const struct settings *settings)
 
     server->settings = settings;
     server->idle_dbs = g_async_queue_new_full((GDestroyNotify)db_free);
-    for (int i = 0; i < settings->web.threads; i++) {
+    for (int i = 0; i < server_threads(settings); i++) {
         struct db *db = db_new(settings, ".");
 
         db_set_patience(db, DB_LOCK_SECONDS, DB_ANSWER_SECONDS);
@@ -169,15 +180,46 @@ static bool run_page(struct web *web, GError **error)
     return posts ? take_form(web, error) : route->get(web, error);
 }
 
+/* Waits for one of web.threads turns, but only while the line moves. */
+static bool take_turn(struct server *server, GError **error)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->turn_lock);
+
+    while (server->turns == server->settings->web.threads) {
+        gint64 stuck_us = server->last_turn_us + STUCK_SECONDS * G_TIME_SPAN_SECOND;
+
+        if (g_get_monotonic_time() >= stuck_us)
+            return fail(error, ERROR_DB_BUSY, "every thread is waiting for the database");
+        g_cond_wait_until(&server->turn_ended, &server->turn_lock, stuck_us);
+    }
+    server->turns++;
+    server->last_turn_us = g_get_monotonic_time();
+    return true;
+}
+
+static void end_turn(struct server *server)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->turn_lock);
+
+    server->turns--;
+    g_cond_signal(&server->turn_ended);
+}
+
 static bool run(struct server *server, struct web *web, FCGX_Request *request, GError **error)
 {
     const struct route *route = web->route;
 
     if (!read_params(web, request, error))
         return false;
-    if (!(route && route->without_db) && !find_catalog(server, web, error))
+    if (route && route->without_db)
+        return route->call(web, error);
+    if (!take_turn(server, error))
         return false;
-    return route && route->call ? route->call(web, error) : run_page(web, error);
+    bool done = find_catalog(server, web, error) &&
+                (route && route->call ? route->call(web, error) : run_page(web, error));
+
+    end_turn(server);
+    return done;
 }
 
 static void answer_failure(struct web *web, const GError *error)
