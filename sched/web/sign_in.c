@@ -71,7 +71,7 @@ static bool key_sign_in(struct web *web, GError **error)
     struct user user;
 
     if (!limit_allows_guess(web, ""))
-        return volunteer_must_wait(web, error);
+        return limit_refuse(web, error);
     if (!db_user_read_by_key(web->db, web->arena, key, &user, error))
         return false;
     if (!user.account.id) {
@@ -168,7 +168,7 @@ static bool sign_up(struct web *web, GError **error)
     if (*terms && !web_has_param(web, "agree"))
         return fail(error, ERROR_INPUT, "to join, agree to the terms of use");
     if (!limit_allows_signup(web))
-        return volunteer_must_wait(web, error);
+        return limit_refuse(web, error);
     limit_note_signup(web);
     user.consent_time = *terms ? web->now : 0;
     return account_create(web->db, web->arena, &user,

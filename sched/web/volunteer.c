@@ -17,24 +17,12 @@ bool volunteer_edit(struct web *web, bool (*edit)(struct user *user, void *web, 
                           (struct access_change){.edit = edit, .context = web}, &user, error);
 }
 
-bool volunteer_must_wait(struct web *web, GError **error)
-{
-    web->status = HTTP_TOO_MANY;
-    return fail(error, ERROR_INPUT, "there have been too many tries; wait a minute and try again");
-}
-
 bool volunteer_check_password(struct web *web, const char *email, struct user *user_r,
                               GError **error)
 {
-    if (!limit_allows_guess(web, email))
-        return volunteer_must_wait(web, error);
-    if (account_sign_in(web->db, web->arena, email,
-                        password_client_hash(web->arena, web_param(web, "password"), email), user_r,
-                        error))
-        return true;
-    if (account_refused(*error, ACCOUNT_UNKNOWN) || account_refused(*error, ACCOUNT_WRONG_PASSWORD))
-        limit_note_wrong_guess(web, email);
-    return false;
+    const char *hash = password_client_hash(web->arena, web_param(web, "password"), email);
+
+    return limit_sign_in(web, email, hash, user_r, error);
 }
 
 static void add_venue(struct arena *arena, Venues *venues, const char *venue)

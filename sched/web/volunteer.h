@@ -16,9 +16,6 @@ bool volunteer_edit(struct web *web, bool (*edit)(struct user *user, void *web, 
 bool volunteer_check_password(struct web *web, const char *email, struct user *user_r,
                               GError **error);
 
-/* Sets the status for a limit on guesses, and error. Returns false. */
-bool volunteer_must_wait(struct web *web, GError **error);
-
 /* home, school, work, and any other that the account has preferences for. */
 bool volunteer_venues(struct web *web, const struct user *user, Venues *venues_r, GError **error);
 
