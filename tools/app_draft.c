@@ -1,16 +1,11 @@
 #include "tools/app_draft.h"
 
 #include "base/one_line.h"
-#include "model/job.h"
 #include "proto/template.h"
 #include "tools/admin_file.h"
 #include "tools/admin_program.h"
 #include "tools/app_constants.h"
 
-#define MAX_QUORUM 50
-#define MAX_RESULTS (JOB_MAX_COPIES / 2) /* the other copies are for retries */
-#define MAX_TITLE_BYTES 200
-#define MAX_DEADLINE_SECONDS (3650.0 * DAY)
 #define UNSET (-1)
 
 static struct {
@@ -139,7 +134,8 @@ static bool set_counts(struct app *app, const struct input_template *template, G
 {
     int old_quorum = app->quorum;
 
-    if (!set_count(&app->quorum, "--quorum", given.quorum, template->quorum, 1, MAX_QUORUM, error))
+    if (!set_count(&app->quorum, "--quorum", given.quorum, template->quorum, 1, APP_MAX_QUORUM,
+                   error))
         return false;
     app->max_total += app->quorum - old_quorum;
     app->max_successes += app->quorum - old_quorum;
@@ -147,11 +143,11 @@ static bool set_counts(struct app *app, const struct input_template *template, G
     if (old_quorum == 1 && app->quorum > 1 && app->validator == VALIDATOR_PRESENT)
         app->validator = VALIDATOR_BITWISE;
     return set_count(&app->max_errors, "--max-errors", given.max_errors, template->max_errors, 0,
-                     MAX_RESULTS, error) &&
+                     APP_MAX_RESULTS, error) &&
            set_count(&app->max_total, "--max-total", given.max_total, template->max_total,
-                     app->quorum, MAX_RESULTS, error) &&
+                     app->quorum, APP_MAX_RESULTS, error) &&
            set_count(&app->max_successes, "--max-successes", given.max_successes,
-                     template->max_successes, app->quorum, MAX_RESULTS, error);
+                     template->max_successes, app->quorum, APP_MAX_RESULTS, error);
 }
 
 static bool set_deadline(struct app *app, const struct input_template *template, GError **error)
@@ -159,7 +155,7 @@ static bool set_deadline(struct app *app, const struct input_template *template,
     if (template->delay_seconds > 0)
         app->delay_seconds = template->delay_seconds;
     if ((given.deadline && !text_parse_seconds(given.deadline, &app->delay_seconds)) ||
-        app->delay_seconds < 1 || app->delay_seconds > MAX_DEADLINE_SECONDS)
+        app->delay_seconds < 1 || app->delay_seconds > APP_MAX_DEADLINE_SECONDS)
         return fail(error, ERROR_INPUT, "give --deadline a time from 1s to 3650d, such as 36h");
     return true;
 }
@@ -213,10 +209,10 @@ static bool set_homogeneity(struct app *app, GError **error)
 static bool set_title(struct app *app, GError **error)
 {
     app->title = g_strstrip(given.title);
-    return (*app->title && strlen(app->title) <= MAX_TITLE_BYTES && !strchr(app->title, '<') &&
+    return (*app->title && strlen(app->title) <= APP_MAX_TITLE_BYTES && !strchr(app->title, '<') &&
             text_is_one_line(app->title)) ||
            fail(error, ERROR_INPUT, "--title takes one line of up to %d bytes, without <",
-                MAX_TITLE_BYTES);
+                APP_MAX_TITLE_BYTES);
 }
 
 bool app_draft_apply(struct cli *cli, struct app_draft *draft, struct download_set *downloads,

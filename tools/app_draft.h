@@ -2,7 +2,13 @@
 #pragma once
 
 #include "db/catalog.h"
+#include "model/job.h"
 #include "tools/download_set.h"
+
+#define APP_MAX_QUORUM 50
+#define APP_MAX_RESULTS (JOB_MAX_COPIES / 2) /* the other copies are for retries */
+#define APP_MAX_TITLE_BYTES 200
+#define APP_MAX_DEADLINE_SECONDS (3650.0 * DAY)
 
 struct app_draft {
     struct app app;

@@ -12,7 +12,6 @@
 
 #include <math.h>
 
-#define DEFAULT_SUBMITTER "default"
 #define CHUNK_JOBS 3600
 #define CHUNK_BYTES (4 << 20)
 #define ATTEMPTS 5

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#define DEFAULT_SUBMITTER "default"
+
 struct submission {
     const struct cli *cli;
     const struct app *app;

@@ -82,7 +82,7 @@ static bool check_class(struct version_drafts *drafts, const char *name, GError 
                 cli_path(drafts->cli, PATH_PLAN_CLASSES));
 }
 
-static bool check_files(const struct version *version, GError **error)
+bool version_draft_check_files(const struct version *version, GError **error)
 {
     int main_programs = 0;
 
@@ -229,7 +229,8 @@ bool version_drafts_add(struct version_drafts *drafts, struct version *version, 
             return fail(error, ERROR_INPUT, "another folder is also %s",
                         version_label(drafts->cli->arena, version));
     if (!check_platform(drafts, version->platform, error) ||
-        !check_class(drafts, version->class_name, error) || !check_files(version, error))
+        !check_class(drafts, version->class_name, error) ||
+        !version_draft_check_files(version, error))
         return false;
     LIST_EACH (file, version->files)
         if (!add_file(drafts, version, file, error))

@@ -30,6 +30,9 @@ bool version_draft_begin(const struct cli *cli, const char *app, const char *num
 /* The stored version with this one's app, number, platform and class, or NULL. */
 const struct version *version_draft_twin(const struct cli *cli, const struct version *version);
 
+/* Whether a client could use its files' open names, file prefix and API version. */
+bool version_draft_check_files(const struct version *version, GError **error);
+
 /* Each of the version's files comes with its source in `path`, its open name and its flags, and a
  * gzipped_bytes above 0 if it is to be compressed. One whose name is NULL is named by its contents.
  * SOURCE.sig is its signature if it exists; otherwise the project's private key signs it. */

@@ -4,6 +4,7 @@
 #include "base/service.h"
 #include "lifecycle/outputs.h"
 #include "lifecycle/program.h"
+#include "upload/moved.h"
 
 #include <errno.h>
 #include <gio/gio.h>
@@ -22,7 +23,7 @@ static enum answer find_output(struct validator_case *self, const char *path)
 {
     g_autoptr(GError) error = NULL;
 
-    if (access(path, F_OK) == 0)
+    if (access(path, F_OK) == 0 || (errno == ENOENT && moved_settle(path)))
         return ANSWER_YES;
     if (errno == ENOENT)
         return ANSWER_MISSING;

@@ -154,7 +154,7 @@ static void check_quota(const struct visit *visit, const struct host_version *re
         };
 }
 
-static int64_t hr_class_of(const struct host *host, const struct offer *offer)
+int64_t hr_class_of(const struct host *host, const struct offer *offer)
 {
     const struct version *version = offer->version;
     uint64_t hash = hash_text(HASH_START, version->platform);

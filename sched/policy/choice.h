@@ -37,6 +37,9 @@ struct choice {
 
 struct choice *choice_make(struct visit *visit, const struct app *app, const struct gpu *gpu);
 
+/* What the host shares with all others that may take replicas of the same job; 0 for nothing. */
+int64_t hr_class_of(const struct host *host, const struct offer *offer);
+
 /* Whether the project has any version at all for this kind of resource. */
 bool choice_exists(const struct catalog *catalog, const struct gpu *gpu);
 
