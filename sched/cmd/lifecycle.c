@@ -30,6 +30,8 @@ static const struct {
     {"archive", archive, 10},
     {"unused inputs", unused_inputs, 5},
     {"stray files", stray_files, HOUR},
+    {"deleted accounts", deleted_accounts, 2},
+    {"statistics", daily_statistics, 30},
 };
 
 struct crew {

@@ -9,4 +9,6 @@ duty batch_orders; /* carries out cancels and retries */
 duty spare_copies; /* for batches' last jobs */
 duty archive;      /* moves old batches' results out of the database */
 duty unused_inputs;
+duty deleted_accounts;
+duty daily_statistics;
 duty stray_files; /* deletes the uploads and inputs that nothing refers to; walks their folders */
