@@ -11,6 +11,8 @@
 #include "web/route.h"
 #include "web/session.h"
 
+#include <openssl/crypto.h>
+
 #define DB_LOCK_SECONDS 3
 #define DB_ANSWER_SECONDS 10
 #define SPARE_THREADS 2
@@ -312,4 +314,6 @@ void server_handle(FCGX_Request *request, void *context)
         db_rollback(web.db);
     g_async_queue_push_front(server->idle_dbs, web.db);
     send_answer(&web, request);
+    /* These threads outlive main, and OpenSSL's clean-up at exit expects none to hold its state. */
+    OPENSSL_thread_stop();
 }
