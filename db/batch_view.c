@@ -6,6 +6,7 @@
 
 #define CENSUS_PAGE_JOBS 200000
 
+#define UNFINISHED "jobs > done + failed + cancelled"
 #define SELECT_BATCHES                                                                             \
     "SELECT " BATCH_STATE_COLUMNS ", app.name, submitter.name, priority, create_time FROM batch "  \
     "JOIN app ON app.id = app_id JOIN submitter ON submitter.id = submitter_id "
@@ -30,6 +31,14 @@ bool db_batch_view(struct db *db, struct arena *arena, const char *name, struct 
     return rows;
 }
 
+static bool read_batches(struct sql_rows *rows, struct arena *arena, BatchViews *batches_r)
+{
+    *batches_r = (BatchViews){0};
+    while (rows && sql_next(rows))
+        read_batch(rows, arena, LIST_ADD(arena, *batches_r));
+    return rows;
+}
+
 bool db_batches_newest(struct db *db, struct arena *arena, int offset, int limit,
                        BatchViews *batches_r, GError **error)
 {
@@ -39,10 +48,16 @@ bool db_batches_newest(struct db *db, struct arena *arena, int offset, int limit
                                  "ON few.id = batch.id ORDER BY 1 DESC",
                   offset, limit);
 
-    *batches_r = (BatchViews){0};
-    while (rows && sql_next(rows))
-        read_batch(rows, arena, LIST_ADD(arena, *batches_r));
-    return rows;
+    return read_batches(rows, arena, batches_r);
+}
+
+bool db_batches_unfinished(struct db *db, struct arena *arena, BatchViews *batches_r,
+                           GError **error)
+{
+    g_autoptr(SqlRows) rows =
+        sql_query(db, error, SELECT_BATCHES "WHERE " UNFINISHED " ORDER BY 1");
+
+    return read_batches(rows, arena, batches_r);
 }
 
 /* The rows and the census are both in order of batch. */
@@ -99,9 +114,7 @@ bool db_batch_census(struct db *db, struct arena *arena, int64_t which, census_p
     db_begin_snapshot(db);
     sql_add(db, "SELECT SUM(jobs), SUM(done), SUM(failed), SUM(cancelled) FROM batch");
     g_autoptr(SqlRows) sums = sql_rows(db);
-    sql_add(db,
-            SELECT_BATCHES "WHERE batch.id = %ld OR %d OR (%d AND jobs > done + failed + cancelled)"
-                           " ORDER BY 1",
+    sql_add(db, SELECT_BATCHES "WHERE batch.id = %ld OR %d OR (%d AND " UNFINISHED ") ORDER BY 1",
             which, which == BATCHES_ALL, which == BATCHES_UNFINISHED);
     g_autoptr(SqlRows) batches = sql_rows(db);
 
@@ -112,8 +125,7 @@ bool db_batch_census(struct db *db, struct arena *arena, int64_t which, census_p
     census_r->sum.row.done = sql_int64(sums);
     census_r->sum.row.failed = sql_int64(sums);
     census_r->sum.row.cancelled = sql_int64(sums);
-    while (sql_next(batches))
-        read_batch(batches, arena, LIST_ADD(arena, census_r->batches));
+    read_batches(batches, arena, &census_r->batches);
     return count_running(db, progress, census_r, error) && db_commit(db, error);
 }
 

@@ -22,6 +22,10 @@ typedef LIST(struct batch_view) BatchViews;
 bool db_batches_newest(struct db *db, struct arena *arena, int offset, int limit,
                        BatchViews *batches_r, GError **error);
 
+/* Without their running jobs; in order of id. */
+bool db_batches_unfinished(struct db *db, struct arena *arena, BatchViews *batches_r,
+                           GError **error);
+
 struct batch_census {
     struct batch_view sum; /* only the counts, over the whole project */
     BatchViews batches;

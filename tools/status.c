@@ -1,8 +1,25 @@
 /* `tender status`: the project at a glance. */
 #include "db/population.h"
-#include "report/parts.h"
+#include "supervisor/part.h"
 #include "tools/batch.h"
 #include "tools/output.h"
+
+/* Whether each part runs. Sets *up_r if all do. */
+static json_t *parts_json(const struct cli *cli, bool *up_r)
+{
+    json_t *parts = json_object();
+
+    *up_r = true;
+    for (enum part part = 0; part < PART_SUPERVISOR; part++) {
+        if (part_is_wanted(part, &cli->catalog->settings)) {
+            bool runs = part_pid(cli->dir, part) > 0;
+
+            json_object_set_new(parts, part_name(part), json_boolean(runs));
+            *up_r = *up_r && runs;
+        }
+    }
+    return parts;
+}
 
 static void show_parts(const json_t *status)
 {
@@ -55,7 +72,7 @@ static bool run_status(struct cli *cli, GError **error)
 
     if (!problems)
         return false;
-    json_t *parts = parts_json(cli->dir, &cli->catalog->settings, &up);
+    json_t *parts = parts_json(cli, &up);
 
     output_with(cli,
                 json_pack("{sb so so sI sI sI so}", "up", up, "parts", parts, "jobs",

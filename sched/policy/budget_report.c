@@ -98,6 +98,16 @@ double budget_pin(const struct version *version, const struct budget *budget)
     return budget->class_pinned ? budget->class_ncpus : 0;
 }
 
+enum decider budget_decider(const struct version *version, const struct budget *budget,
+                            const struct settings *settings)
+{
+    if (budget->client.overridden)
+        return DECIDER_APP_CONFIG;
+    if (budget_pin(version, budget) > 0)
+        return DECIDER_PIN;
+    return settings->budget.mode == BUDGET_RECORD ? DECIDER_RECORD_MODE : DECIDER_BUDGET;
+}
+
 bool budget_disagrees(double pinned_ncpus, double measured_ncpus)
 {
     return floor(pinned_ncpus) != floor(measured_ncpus) ||
@@ -109,7 +119,7 @@ static const char *plural(int count)
     return count == 1 ? "" : "s";
 }
 
-static const char *reason(struct visit *visit, const struct booking *booking,
+const char *budget_reason(const struct visit *visit, const struct booking *booking,
                           const struct budget *budget)
 {
     struct budget_summary summary = budget_summarise(budget);
@@ -153,7 +163,7 @@ void budget_tell(struct visit *visit, const struct version *version, const struc
               "%s: GPU tasks use %.2f CPUs here. Reserving %.2f CPUs for each (%s kept free), %s.",
               version->app->title, budget->load, ncpus,
               cores ? arena_printf(visit->arena, "%d core%s", cores, plural(cores)) : "no core",
-              reason(visit, booking, budget));
+              budget_reason(visit, booking, budget));
 }
 
 static void explain_start(const struct budget *budget, GString *text)

@@ -39,8 +39,23 @@ const char *budget_state_name(const struct budget *budget);
 /* The value that the admin, or else the plan class, has pinned; 0 for none. */
 double budget_pin(const struct version *version, const struct budget *budget);
 
+/* Whose value a host's tasks book. */
+enum decider {
+    DECIDER_BUDGET,
+    DECIDER_APP_CONFIG,
+    DECIDER_PIN,
+    DECIDER_RECORD_MODE, /* the plan class's */
+};
+
+enum decider budget_decider(const struct version *version, const struct budget *budget,
+                            const struct settings *settings);
+
 /* Whether a pinned value and a measured one would make the client act much differently. */
 bool budget_disagrees(double pinned_ncpus, double measured_ncpus);
+
+/* Why the budget's value is what it is: a clause such as "which makes the GPU 25% faster". */
+const char *budget_reason(const struct visit *visit, const struct booking *booking,
+                          const struct budget *budget);
 
 /* Gives the volunteer one line, if there is news since the last. */
 void budget_tell(struct visit *visit, const struct version *version, const struct booking *booking,

@@ -80,11 +80,16 @@ static void start_if_due(struct gauge *gauge)
     g_thread_unref(service_thread("gauge", measure, gauge));
 }
 
-struct glance gauge_read(struct gauge *gauge, struct arena *arena)
+void gauge_prod(struct gauge *gauge)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&gauges.lock);
 
     start_if_due(gauge);
+}
+
+struct glance gauge_await(struct gauge *gauge, struct arena *arena)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&gauges.lock);
     gint64 until_us = gauge->start_us + gauge->wait_ms * G_TIME_SPAN_MILLISECOND;
 
     while (gauge->busy && g_cond_wait_until(&gauges.changed, &gauges.lock, until_us))
@@ -93,6 +98,12 @@ struct glance gauge_read(struct gauge *gauge, struct arena *arena)
         return (struct glance){0};
     arena_own(arena, g_atomic_rc_box_acquire(gauge->last), reading_release);
     return (struct glance){gauge->last->value, gauge->last->time, !gauge->busy && !gauge->failed};
+}
+
+struct glance gauge_read(struct gauge *gauge, struct arena *arena)
+{
+    gauge_prod(gauge);
+    return gauge_await(gauge, arena);
 }
 
 static void *tick(void *steady)

@@ -36,6 +36,10 @@ struct glance {
 /* The value lasts as long as arena. */
 struct glance gauge_read(struct gauge *gauge, struct arena *arena);
 
+/* Its two halves, for waiting on several gauges at once. */
+void gauge_prod(struct gauge *gauge);
+struct glance gauge_await(struct gauge *gauge, struct arena *arena);
+
 /* Before the first read; the settings must outlast gauges_stop. Those in `steady`, which ends in
  * NULL, are also measured unasked, whenever a minute begins and they have rested. */
 void gauges_start(const struct settings *settings, struct gauge *const *steady);

@@ -1,0 +1,86 @@
+/* `health`: 200 or 503, for a load balancer. The parts are asked, since the services may not read
+ * their pid files. */
+#include "web/health.h"
+
+#include "base/bell.h"
+#include "base/layout.h"
+#include "db/survey.h"
+#include "supervisor/probe.h"
+#include "web/gauge.h"
+#include "web/web.h"
+
+/* A reading has a value if the part answered. */
+static bool note(struct reading *reading, bool answers)
+{
+    reading->value = answers ? reading : NULL;
+    return true;
+}
+
+static bool ask_database(const struct inquiry *inquiry, struct reading *reading, GError **error)
+{
+    return db_ping(inquiry->db, error) && note(reading, true);
+}
+
+/* probe_works would wait for a pass, and so blame the feeder for the database. */
+static bool ask_feeder(const struct inquiry *inquiry G_GNUC_UNUSED, struct reading *reading,
+                       GError **error G_GNUC_UNUSED)
+{
+    return note(reading, bell_ring(PATH_FEEDER_BELL));
+}
+
+static bool ask_lifecycle(const struct inquiry *inquiry, struct reading *reading,
+                          GError **error G_GNUC_UNUSED)
+{
+    return note(reading, probe_works(inquiry->dir, PART_LIFECYCLE));
+}
+
+static bool ask_upload(const struct inquiry *inquiry, struct reading *reading,
+                       GError **error G_GNUC_UNUSED)
+{
+    return note(reading, probe_works(inquiry->dir, PART_UPLOAD));
+}
+
+static bool ask_scheduler(const struct inquiry *inquiry, struct reading *reading,
+                          GError **error G_GNUC_UNUSED)
+{
+    return note(reading, probe_works(inquiry->dir, PART_SCHEDULER));
+}
+
+static struct gauge checks[HEALTH_PARTS] = {
+    {"database", ask_database, .wait_ms = HEALTH_WAIT_MS},
+    {"scheduler", ask_scheduler, .wait_ms = HEALTH_WAIT_MS},
+    {"upload", ask_upload, .wait_ms = HEALTH_WAIT_MS},
+    {"feeder", ask_feeder, .wait_ms = HEALTH_WAIT_MS},
+    {"lifecycle", ask_lifecycle, .wait_ms = HEALTH_WAIT_MS},
+};
+
+struct health health_check(struct arena *arena)
+{
+    struct health health = {.up = true};
+
+    for (int i = 0; i < HEALTH_PARTS; i++)
+        gauge_prod(&checks[i]);
+    for (int i = 0; i < HEALTH_PARTS; i++) {
+        struct glance glance = gauge_await(&checks[i], arena);
+
+        health.parts[i].name = checks[i].name;
+        health.parts[i].up = glance.current && glance.value;
+        health.up = health.up && health.parts[i].up;
+    }
+    return health;
+}
+
+static bool show_health(struct web *web, GError **error G_GNUC_UNUSED)
+{
+    struct health health = health_check(web->arena);
+
+    web->status = health.up ? HTTP_OK : HTTP_UNAVAILABLE;
+    g_string_append(web->body, health.up ? "ok" : "failing:");
+    for (int i = 0; i < HEALTH_PARTS; i++)
+        if (!health.parts[i].up)
+            g_string_append_printf(web->body, " %s", health.parts[i].name);
+    g_string_append_c(web->body, '\n');
+    return true;
+}
+
+ROUTE(health, .path = "health", .call = show_health, .without_db = true);
