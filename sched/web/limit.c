@@ -4,6 +4,7 @@
 #include "base/throttle.h"
 
 enum limit {
+    CHECKS_FROM_ADDRESS,
     GUESSES_FROM_ADDRESS,
     GUESSES_FOR_ACCOUNT,
     LAST_GUESSES_FROM_ADDRESS,
@@ -14,6 +15,8 @@ enum limit {
 static const struct {
     int burst, interval_seconds;
 } paces[] = {
+    /* Right passwords too, since each check keeps a thread and a CPU busy. */
+    [CHECKS_FROM_ADDRESS] = {1000, 1},
     [GUESSES_FROM_ADDRESS] = {100, 1},
     [GUESSES_FOR_ACCOUNT] = {10, 30},
     /* For accounts whose own allowance has gone, so that a stranger cannot lock their owners out.
@@ -46,6 +49,9 @@ static void note(const struct web *web, enum limit limit, const char *key)
 
 bool limit_allows_guess(const struct web *web, const char *email)
 {
+    if (!allows(web, CHECKS_FROM_ADDRESS, web->address))
+        return false;
+    note(web, CHECKS_FROM_ADDRESS, web->address);
     return allows(web, GUESSES_FROM_ADDRESS, web->address) &&
            (allows(web, GUESSES_FOR_ACCOUNT, account_tidy_email(web->arena, email)) ||
             allows(web, LAST_GUESSES_FROM_ADDRESS, web->address));
