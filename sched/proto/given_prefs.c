@@ -54,12 +54,13 @@ static bool check_element(const struct element *element, GError **error)
            element_fail(element, error, "<%s> holds both text and elements", element->tag);
 }
 
-static bool write_group(GString *xml, const struct element *element, GError **error)
+static bool write_group(GString *xml, const char *tag, const struct element *element,
+                        GError **error)
 {
-    wire_open(xml, element->tag);
+    wire_open(xml, tag);
     if (!write_children(xml, element, error))
         return false;
-    wire_close(xml, element->tag);
+    wire_close(xml, tag);
     return true;
 }
 
@@ -68,11 +69,11 @@ static bool write_element(GString *xml, const struct element *element, GError **
     if (!check_element(element, error))
         return false;
     if (element->children.count > 0)
-        return write_group(xml, element, error);
+        return write_group(xml, element->spelling, element, error);
     if (*element->text)
-        wire_text(xml, element->tag, element->text, SIZE_MAX);
+        wire_text(xml, element->spelling, element->text, SIZE_MAX);
     else
-        wire_flag(xml, element->tag, true);
+        wire_flag(xml, element->spelling, true);
     return true;
 }
 
@@ -97,7 +98,7 @@ static const struct element *old_specific(const struct element *old, const char 
 static bool write_set(GString *xml, const struct element *set, const char *venue,
                       const struct element *old, GError **error)
 {
-    static const struct element empty = {.tag = SPECIFIC_TAG};
+    static const struct element empty = {0};
     const struct element *specific = old ? element_child(set, SPECIFIC_TAG) : NULL;
 
     LIST_EACH (element, set->children) {
@@ -109,7 +110,7 @@ static bool write_set(GString *xml, const struct element *set, const char *venue
     }
     if (old && !specific)
         specific = old_specific(old, venue);
-    return !old || write_group(xml, specific ? specific : &empty, error);
+    return !old || write_group(xml, SPECIFIC_TAG, specific ? specific : &empty, error);
 }
 
 static bool write_venue(GString *xml, const struct element *venue, const struct element *old,

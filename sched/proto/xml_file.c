@@ -50,7 +50,9 @@ static void on_start(void *context, const xmlChar *name, G_GNUC_UNUSED const xml
 
     for (char *at = tag; *at; at++)
         *at = g_ascii_tolower(*at);
-    *element = (struct element){.tag = tag, .line = xmlSAX2GetLineNumber(reader->parser)};
+    *element = (struct element){.tag = tag,
+                                .spelling = arena_text(reader->arena, (const char *)name),
+                                .line = xmlSAX2GetLineNumber(reader->parser)};
     /* Each is a name, a prefix, a URI, and the start and end of a value. */
     for (int i = 0; i < attribute_count; i++, attributes += 5)
         if (xmlStrEqual(attributes[0], BAD_CAST "name"))

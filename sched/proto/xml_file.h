@@ -9,9 +9,10 @@
 #define XML_FILE_MAX_BYTES (4 << 20)
 
 struct element {
-    const char *tag;  /* in lower case */
-    const char *text; /* what it holds outside its children, without outer white space */
-    const char *name; /* its attribute of that name, or NULL */
+    const char *tag;      /* in lower case */
+    const char *spelling; /* the tag as it was written */
+    const char *text;     /* what it holds outside its children, without outer white space */
+    const char *name;     /* its attribute of that name, or NULL */
     int line;
     LIST(struct element) children;
 };

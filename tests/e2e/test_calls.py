@@ -69,7 +69,7 @@ def test_an_account_is_made_once_and_found_in_any_letter_case(project):
 
 @pytest.mark.parametrize("values, expected", [
     *(({"email_addr": bad}, -205) for bad in
-      ("", "ann", "a@b@c", "a b@c.org", "<a>@c.org", "a\x1b@c.org", b"\xe9@c.org", "a" * 300 + "@b")),
+      ("", "ann", "a@b@c", "a b@c.org", "<a>@c.org", "\x1b@c", b"\xe9@c.org", "a" * 253 + "@b")),
     *(({"user_name": bad}, -188) for bad in ("", "  ", "a\nb", b"Zo\xeb", "a" * 255)),
     *(({"passwd_hash": bad}, -1) for bad in ("", "a" * 31, "g" * 32, "a" * 33, "a\0" * 16))])
 def test_bad_values_make_no_account(project, values, expected):
@@ -164,7 +164,7 @@ def test_a_managers_preferences_and_venues_reach_the_host(project, member):
                      "</mod_time><max_ncpus_pct>50</max_ncpus_pct><!-- </global_preferences> -->"
                      "<source_project>x</source_project></global_preferences>",
         project_prefs="<project_preferences><resource_share>7</resource_share>"
-                      "<venue name='work'><no_cpu/><note><![CDATA[</project_preferences>]]></note>"
+                      "<venue name='work'><no_cpu/><Note><![CDATA[</project_preferences>]]></Note>"
                       "</venue></project_preferences>")) == 0
     host = SimHost(project.url, member.key)
     reply = host.contact().xml
@@ -173,7 +173,7 @@ def test_a_managers_preferences_and_venues_reach_the_host(project, member):
     assert abs(float(reply.findtext("global_preferences/mod_time")) - time.time()) < 600
     prefs = reply.find("project_preferences")
     assert prefs.findtext("resource_share") == "7"
-    assert prefs.findtext("venue[@name='work']/note") == "</project_preferences>"
+    assert prefs.findtext("venue[@name='work']/Note") == "</project_preferences>"
     assert [each.text for each in prefs.iter("colour")] == ["red", "red"]
     info = member.info()
     assert info.findtext("global_prefs/global_preferences/max_ncpus_pct") == "50"
@@ -198,7 +198,7 @@ def test_preferences_that_would_harm_a_client_are_refused(project, member):
                 "<resource_share>nan</resource_share>", "<a>1</a>" * 1000):
         for kind in ("project_prefs", "global_prefs"):
             assert number(member.set(name="Not kept", **{kind: bad})) == -112, bad
-    assert number(member.set(project_prefs="<venue name='a'><no_cpu>maybe</no_cpu></venue>")) == -112
+    assert number(member.set(project_prefs="<venue name='a'><no_cpu>or</no_cpu></venue>")) == -112
     assert number(member.set(global_prefs="<mod_time>soon</mod_time>")) == -112
     assert member.column("CONCAT(name, prefs, global_prefs)") == "Ann"
 
@@ -284,7 +284,8 @@ class NoticeReader(RealClient):
         (self.dir / "notices").mkdir()
         (self.dir / "client_state.xml").write_text(
             f"<client_state>\n<new_version_check_time>{now}</new_version_check_time>\n"
-            f"<all_projects_list_check_time>{now}</all_projects_list_check_time>\n</client_state>\n")
+            f"<all_projects_list_check_time>{now}</all_projects_list_check_time>\n"
+            "</client_state>\n")
         self.add_options("<proxy_info>\n<use_http_proxy/>\n"
                          "<http_server_name>127.0.0.1</http_server_name>\n"
                          f"<http_server_port>{self.project.port}</http_server_port>\n</proxy_info>")
