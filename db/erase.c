@@ -36,10 +36,12 @@ void db_deletion_begin(struct db *db, struct deletion deletion, const char *cpid
 
 bool db_deletion_due(struct db *db, int64_t now, struct deletion *deletion_r, GError **error)
 {
-    g_autoptr(SqlRows) rows = sql_query(db, error,
-                                        "SELECT id, time FROM deleted_account "
-                                        "WHERE sweep_time <= %ld ORDER BY sweep_time LIMIT 1",
-                                        now);
+    g_autoptr(SqlRows) rows =
+        sql_query(db, error,
+                  "SELECT id, time FROM deleted_account "
+                  "WHERE sweep_time <= %ld AND id NOT IN (SELECT id FROM account) "
+                  "ORDER BY sweep_time LIMIT 1",
+                  now);
 
     *deletion_r = (struct deletion){0};
     if (rows && sql_next(rows)) {

@@ -23,7 +23,8 @@ struct deletion {
 void db_deletion_begin(struct db *db, struct deletion deletion, const char *cpid,
                        HostIdentities hosts);
 
-/* One whose sweep is due. Its account_id is 0 if there is none. */
+/* One whose sweep is due, and whose id no restore or import has used again. Its account_id is 0 if
+ * there is none. */
 bool db_deletion_due(struct db *db, int64_t now, struct deletion *deletion_r, GError **error);
 
 /* A place among one host's results. Zeroed, it is before the first. */
