@@ -36,7 +36,7 @@ static bool user_add(struct cli *cli, GError **error)
     g_autoptr(GError) refusal = NULL;
 
     if (!account_draft(cli->arena, cli->args[0], &user, error) ||
-        !user_options_apply(cli, &user.account, error))
+        !user_options_apply(cli, &user, error))
         return false;
     if (!account_create(cli->db, cli->arena, &user, NULL, &refusal)) {
         if (account_refused(refusal, ACCOUNT_ADDRESS_TAKEN))
@@ -132,7 +132,7 @@ static bool store_change(struct db *db, void *context, GError **error)
     struct user_change *change = context;
 
     if (!user_named(change->cli, change->cli->args[0], &change->user, error) ||
-        !user_options_apply(change->cli, &change->user.account, error))
+        !user_options_apply(change->cli, &change->user, error))
         return false;
     db_user_update(db, &change->user);
     return true;

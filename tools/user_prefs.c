@@ -133,16 +133,13 @@ static bool edit(struct editor *editor, GError **error)
            (!given.resource_share || set_resource_share(editor, error));
 }
 
-bool user_options_apply(const struct cli *cli, struct account *account, GError **error)
+bool user_options_apply(const struct cli *cli, struct user *user, GError **error)
 {
+    struct account *account = &user->account;
     struct editor editor = {.cli = cli};
 
-    if (given.name)
-        account->name = g_strstrip(given.name);
-    if (!*account->name || strlen(account->name) > USER_TEXT_MAX_BYTES ||
-        !text_is_one_line(account->name))
-        return fail(error, ERROR_INPUT, "--name takes one line of up to %d bytes",
-                    USER_TEXT_MAX_BYTES);
+    if (given.name && !account_set_name(cli->arena, user, given.name, error))
+        return false;
     editor.prefs = prefs_editor_new(cli->arena, account->prefs_xml, error);
     if (!editor.prefs || !edit(&editor, error))
         return false;
