@@ -66,7 +66,7 @@ static bool write_outage(struct web *web, G_GNUC_UNUSED GError **error)
 {
     wire_text(web->body, "name", web->settings->project.name, NAME_BYTES);
     wire_int(web->body, "error_num", CALL_PROJECT_DOWN);
-    wire_text(web->body, "error_msg", "the project cannot answer just now; try again later",
+    wire_text(web->body, "error_msg", "the project cannot answer just now; its log says why",
               CALL_TEXT_BYTES);
     wire_int(web->body, "web_stopped", 1);
     return true;
