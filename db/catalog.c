@@ -90,7 +90,8 @@ bool db_catalog_read(struct db *db, struct catalog *catalog, struct catalog_text
                      GError **error)
 {
     db_begin_snapshot(db);
-    sql_add(db, "SELECT catalog_generation, xml FROM project, plan_class_spec");
+    sql_add(db, "SELECT catalog_generation, xml, restore_tag, restore_time, restore_job_id "
+                "FROM project, plan_class_spec");
     g_autoptr(SqlRows) project = sql_rows(db);
     sql_add(db, "SELECT id, name, title, quorum, adaptive, homogeneity, max_errors, max_total, "
                 "max_successes, delay_seconds, non_cpu_intensive, validator, validator_program, "
@@ -117,6 +118,10 @@ bool db_catalog_read(struct db *db, struct catalog *catalog, struct catalog_text
     while (sql_next(project)) {
         catalog->generation = sql_int64(project);
         texts_r->plan_classes = copy_span(project, catalog->arena);
+        g_strlcpy(catalog->restoration.tag, sql_span(project).bytes,
+                  sizeof catalog->restoration.tag);
+        catalog->restoration.time = sql_int64(project);
+        catalog->restoration.first_job_id = sql_int64(project);
     }
     while (sql_next(apps))
         read_app(apps, catalog, texts_r);

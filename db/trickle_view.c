@@ -32,13 +32,15 @@ bool db_trickles_received(struct db *db, struct arena *arena, struct trickle_fil
     return rows;
 }
 
-void db_trickle_post(struct db *db, int64_t host_id, const struct trickle *trickle)
+void db_trickle_post(struct db *db, int64_t host_id, int64_t task_id, int64_t time,
+                     const char *body)
 {
     /* First, for the lock: the scheduler clears the flag and takes the rows under it. */
     sql_add(db, "UPDATE host SET has_mail = 1 WHERE id = %ld", host_id);
     /* A client names the app's file after the time, so two messages must not share one. */
     sql_add(db,
-            "INSERT INTO trickle_down (host_id, task_name, time, body) SELECT %ld, %s, "
-            "GREATEST(%ld, COALESCE(MAX(time), 0) + 1), %.*s FROM trickle_down WHERE host_id = %ld",
-            host_id, trickle->task_name, trickle->time, SQL_SPAN(trickle->body), host_id);
+            "INSERT INTO trickle_down (host_id, task_name, time, body) SELECT host_id, name, "
+            "GREATEST(%ld, COALESCE(MAX(mail.time), 0) + 1), %s FROM task LEFT JOIN trickle_down "
+            "mail USING (host_id) WHERE task.id = %ld GROUP BY host_id, name",
+            time, body, task_id);
 }

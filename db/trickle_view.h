@@ -22,4 +22,5 @@ bool db_trickles_received(struct db *db, struct arena *arena, struct trickle_fil
                           TrickleRows *rows_r, GError **error);
 
 /* In a transaction: queues the statements that leave a message for a host's next request. */
-void db_trickle_post(struct db *db, int64_t host_id, const struct trickle *trickle);
+void db_trickle_post(struct db *db, int64_t host_id, int64_t task_id, int64_t time,
+                     const char *body);

@@ -98,7 +98,6 @@ static bool check_message(const char *message, GError **error)
 }
 
 struct mailing {
-    struct arena *arena;
     struct job_view job;
     const char *message;
     int64_t tasks;
@@ -112,10 +111,8 @@ static bool post(struct db *db, void *context, GError **error)
     mailing->tasks = 0;
     for (int i = 0; job->progress.marks[i]; i++) {
         if (job->copies[i].on_host && (copy_option == -1 || copy_option == i)) {
-            struct trickle trickle = {arena_printf(mailing->arena, "%s_%d", job->text.name, i),
-                                      clock_now(), span_of(mailing->message)};
-
-            db_trickle_post(db, job->copies[i].host_id, &trickle);
+            db_trickle_post(db, job->copies[i].host_id, task_id_of(job->id, i), clock_now(),
+                            mailing->message);
             mailing->tasks++;
         }
     }
@@ -126,7 +123,7 @@ static bool post(struct db *db, void *context, GError **error)
 
 static bool run_send(struct cli *cli, GError **error)
 {
-    struct mailing mailing = {.arena = cli->arena, .message = cli->args[1]};
+    struct mailing mailing = {.message = cli->args[1]};
 
     if (!check_message(mailing.message, error) ||
         !db_job_view(cli->db, cli->arena, cli->args[0], &mailing.job, error) ||

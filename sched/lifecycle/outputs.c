@@ -1,6 +1,7 @@
 #include "lifecycle/outputs.h"
 
 #include "base/descriptor.h"
+#include "base/file_hold.h"
 #include "base/layout.h"
 
 #include <errno.h>
@@ -101,6 +102,8 @@ static bool is_spent(const struct job_record *job, int copy)
 
 void outputs_discard(struct arena *arena, const struct app *app, JobRecords jobs)
 {
+    if (file_hold_is_on())
+        return;
     LIST_EACH (job, jobs)
         for (int i = 0; i < job->copy_count; i++)
             if (job->copies[i].ended && is_spent(job, i))

@@ -1,5 +1,6 @@
 /* Walks upload/ and download/ for what the quick paths miss: outputs that were never reported or
  * never finished, those that a crash left, and the inputs of a submission that did not commit. */
+#include "base/file_hold.h"
 #include "base/layout.h"
 #include "base/service.h"
 #include "db/cleanup.h"
@@ -30,6 +31,8 @@ static bool sweep_uploads(const struct round *round, struct arena *arena, const 
         *LIST_ADD(arena, task_ids) = task_of_file(*name);
     if (!db_jobs_unsettled(round->db, arena, ids_of_jobs(arena, task_ids), &unsettled, error))
         return false;
+    if (file_hold_is_on())
+        return true;
     for (size_t i = 0; i < names.count; i++)
         if (task_ids.items[i] > 0 && !ids_contain(unsettled, task_job_id(task_ids.items[i])))
             unlink(arena_printf(arena, "%s/%s", folder, names.items[i]));

@@ -1,5 +1,6 @@
 /* Deletes the input files that no job needs. Their rows stay locked meanwhile, and a submission
  * puts its files in place only once it holds those locks. */
+#include "base/file_hold.h"
 #include "base/layout.h"
 #include "db/cleanup.h"
 #include "lifecycle/duties.h"
@@ -21,6 +22,10 @@ static bool delete_some(struct db *db, void *context, GError **error)
 
     if (!db_inputs_take_unused(db, round->arena, FILES_AT_ONCE, &names, error))
         return false;
+    if (file_hold_is_on()) {
+        db_rollback(db);
+        return true;
+    }
     LIST_EACH (name, names) {
         const char *path = job_input_path(round->arena, *name);
 

@@ -141,9 +141,24 @@ static enum answer ask_program(struct validator_case *self, const struct copy_re
     return !answered ? later(self, error) : agreed ? ANSWER_YES : ANSWER_NO;
 }
 
+/* Even an optional output counts: nothing shows whether the original project took it. */
+static bool lost_in_restore(struct validator_case *self, const struct copy_record *copy)
+{
+    if (!restoration_interrupted(&self->round->catalog->restoration, copy->sent_time,
+                                 copy->end_time))
+        return false;
+    for (size_t i = 0; i < self->app->output.slots.count; i++)
+        if (find_output(self, outputs_path(self->round->arena, copy, i)) == ANSWER_MISSING)
+            return true;
+    return false;
+}
+
 static enum answer check(void *context, const struct copy_record *copy)
 {
     struct validator_case *self = context;
+
+    if (lost_in_restore(self, copy))
+        return ANSWER_LOST;
     enum answer found = find_outputs(self, copy);
 
     for (size_t i = 0; i < self->app->output.slots.count && found == ANSWER_YES; i++)

@@ -2,6 +2,7 @@
  * reference count, and replaced when the catalog generation in the database moves. */
 #pragma once
 
+#include "model/restoration.h"
 #include "model/settings.h"
 #include "model/template.h"
 
@@ -78,6 +79,7 @@ typedef struct catalog {
     struct arena *arena;
     int64_t generation;
     struct settings settings;
+    struct restoration restoration;
     const char *code_sign_key; /* without outer white space */
     const char *upload_secret;
     struct project_urls urls;

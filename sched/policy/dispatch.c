@@ -2,6 +2,7 @@
 
 #include "policy/advice.h"
 #include "policy/budget.h"
+#include "policy/orphans.h"
 #include "policy/plan_class.h"
 
 #include <math.h>
@@ -59,6 +60,7 @@ static struct assignment *assign(struct dispatch *dispatch, struct demand *deman
     double limit_seconds = estimate_time_limit(offer->version->app, size.fpops, candidate->speed);
 
     make_offer(dispatch, candidate);
+    text.name = orphan_safe_job_name(visit, &task, text.name);
     task.avg_ncpus = offer->usage.avg_ncpus;
     task.gpus = offer->usage.gpus;
     task.flops = candidate->speed.flops;
@@ -132,7 +134,8 @@ static void issue(const struct search *search, const struct job_brief *job, stru
     const struct version *version = candidate->offer.version;
     struct task task = {
         .id = job->task_id,
-        .name = arena_printf(visit->arena, "%s_%d", text.name, task_copy(job->task_id)),
+        .name = arena_printf(visit->arena, "%s_%d%s", text.name, task_copy(job->task_id),
+                             visit->catalog->restoration.tag),
         .host_id = visit->host.id,
         .account_id = visit->account.id,
         .app_id = version->app->id,

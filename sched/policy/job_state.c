@@ -94,6 +94,8 @@ static enum mark mark_success(struct step *step, int index)
         return MARK_UNUSED;
 
     enum answer answer = heed(step, step->judge.check(step->judge.context, copy));
+    if (answer == ANSWER_LOST)
+        return MARK_LOST;
     if (answer != ANSWER_YES)
         return answer == ANSWER_MISSING ? MARK_MISSING_OUTPUT : MARK_INVALID;
     if (!decided && step->marks[index] == MARK_TRUSTED && copy->host_trusted)

@@ -9,7 +9,9 @@ enum answer {
     ANSWER_YES,
     ANSWER_NO,
     ANSWER_MISSING, /* outputs that should be there are not */
-    ANSWER_LATER,   /* no verdict: a program or the disk failed */
+    ANSWER_LOST,  /* of a check: an output may have been lost in a restore, by no fault of the host
+                   */
+    ANSWER_LATER, /* no verdict: a program or the disk failed */
 };
 
 /* Whoever can look at outputs. */

@@ -1,6 +1,7 @@
 #include "policy/reports.h"
 
 #include "policy/estimate.h"
+#include "policy/orphans.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -175,6 +176,8 @@ LostTasks reports_take(struct visit *visit, struct standings *standings)
 
         if (entry && where[entry->position] == TASK_UNLISTED)
             where[entry->position] = TASK_HELD;
+        if (!entry && orphan_is_named(visit, held->name))
+            *LIST_ADD(visit->arena, visit->reply.aborts) = held->name;
     }
     for (size_t i = 0; i < visit->tasks.count; i++) {
         struct task task = visit->tasks.items[i];
