@@ -234,23 +234,31 @@ static bool insert_rows(struct dump *dump, const char *insert, GDataInputStream 
     return true;
 }
 
-static GStrv read_heading(GDataInputStream *lines, GError **error)
+static char *read_heading(GDataInputStream *lines, GError **error)
 {
-    g_autofree char *line = g_data_input_stream_read_line(lines, NULL, NULL, error);
+    char *line = g_data_input_stream_read_line(lines, NULL, NULL, error);
 
-    if (!line || !*line) {
-        if (!*error)
-            fail(error, ERROR_INPUT, "its text lacks the first two lines");
-        return NULL;
-    }
-    GStrv cells = g_strsplit(line, "\t", -1);
+    if (!line && !*error)
+        fail(error, ERROR_INPUT, "its text lacks the first two lines");
+    return line;
+}
 
-    for (char **cell = cells; *cell; cell++) {
-        g_autofree char *escaped = *cell;
+static const char *unescaped(struct arena *arena, const char *cell)
+{
+    return arena_own(arena, g_strcompress(cell), g_free);
+}
 
-        *cell = g_strcompress(escaped);
-    }
-    return cells;
+static const char *insert_head(struct arena *arena, const char *quoted_table, const char *heading)
+{
+    g_auto(GStrv) cells = g_strsplit(heading, "\t", -1);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    for (char **cell = cells; *cell; cell++)
+        g_strv_builder_add(builder, unescaped(arena, *cell));
+    g_auto(GStrv) columns = g_strv_builder_end(builder);
+
+    return arena_printf(arena, "INSERT INTO %s (%s) VALUES ", quoted_table,
+                        quoted_names(arena, columns));
 }
 
 bool dump_load_table(struct dump *dump, const char *table, GInputStream *text, int64_t *rows,
@@ -261,18 +269,16 @@ bool dump_load_table(struct dump *dump, const char *table, GInputStream *text, i
     const char *name = quoted_name(arena, table);
 
     g_buffered_input_stream_set_buffer_size(G_BUFFERED_INPUT_STREAM(lines), CHUNK_BYTES);
-    g_auto(GStrv) create = read_heading(lines, error);
-    g_auto(GStrv) columns = create ? read_heading(lines, error) : NULL;
+    g_autofree char *create = read_heading(lines, error);
+    g_autofree char *columns = create ? read_heading(lines, error) : NULL;
     g_auto(GStrv) tables = columns ? dump_list_tables(dump, error) : NULL;
 
     if (!tables)
         return false;
-    bool exists = g_strv_contains((const char *const *)tables, table);
+    const char *prepare = g_strv_contains((const char *const *)tables, table)
+                              ? arena_printf(arena, "DELETE FROM %s", name)
+                              : unescaped(arena, create);
 
-    return run(dump, span_of(exists ? arena_printf(arena, "DELETE FROM %s", name) : *create),
-               error) &&
-           insert_rows(dump,
-                       arena_printf(arena, "INSERT INTO %s (%s) VALUES ", name,
-                                    quoted_names(arena, columns)),
-                       lines, rows, error);
+    return run(dump, span_of(prepare), error) &&
+           insert_rows(dump, insert_head(arena, name, columns), lines, rows, error);
 }

@@ -76,8 +76,15 @@ static bool prepare_folder(const struct cli *cli, const char *dir, const struct 
         chmod(dir, 0700) != 0)
         return fail_errno(error, "cannot make %s private", dir);
     filing_empty_folder(dir);
+    g_autofree char *other_case = g_ascii_strup(BACKUP_UNFINISHED, -1);
+
     return g_file_set_contents_full(arena_printf(cli->arena, "%s/" BACKUP_UNFINISHED, dir), "", 0,
-                                    G_FILE_SET_CONTENTS_NONE, 0600, error);
+                                    G_FILE_SET_CONTENTS_NONE, 0600, error) &&
+           (access(arena_printf(cli->arena, "%s/%s", dir, other_case), F_OK) != 0 ||
+            fail(error, ERROR_INPUT,
+                 "%s ignores letter case, so two jobs' results could get one name; use another "
+                 "file system",
+                 dir));
 }
 
 static bool store_settings(const struct cli *cli, struct file_copier *copier, GError **error)

@@ -20,7 +20,8 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
 static const char *const held[] = {PATH_UPLOAD, PATH_DOWNLOAD, NULL};
-static const char *const left_out[] = {PATH_DATABASE, PATH_RUN, PATH_LOG, "lost+found", NULL};
+static const char *const left_out[] = {PATH_DATABASE,   PATH_RUN,     PATH_LOG,
+                                       PATH_STATISTICS, "lost+found", NULL};
 /* Those in which a name with a leading dot is work in progress. */
 static const char *const working[] = {PATH_UPLOAD, PATH_DOWNLOAD, PATH_RESULTS, NULL};
 /* The admin may have put these on another disk, with a link in their place. */
@@ -96,8 +97,8 @@ static bool copy_file(struct file_copier *copier, struct arena *arena, struct it
     entry->stamp = stamp_of(arena, item);
     if (copier->earlier && earlier_link(copier->earlier, entry, item->copy, &digest)) {
         totals->linked_files++;
-    } else if (!filing_copy(arena_printf(arena, "/proc/self/fd/%d", file), item->copy, &digest,
-                            error) ||
+    } else if (!filing_sha256(arena_printf(arena, "/proc/self/fd/%d", file), item->copy, &digest,
+                              error) ||
                !backup_finish_copy(item->copy, 0600, entry, error)) {
         g_prefix_error(error, "%s: ", item->path);
         return false;
@@ -120,7 +121,7 @@ static bool list_link(struct file_copier *copier, struct arena *arena, struct it
     item->entry.kind = ENTRY_LINK;
     item->entry.target = arena_copy(arena, target, (size_t)length);
     backup_list_add(copier->list, &item->entry);
-    return true;
+    return g_file_set_contents_full(item->copy, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
 static bool start_folder(struct file_copier *copier, struct item *item, GError **error)
@@ -150,14 +151,17 @@ static bool copy_contents(struct file_copier *copier, int folder, const char *pa
 static bool copy_item(struct file_copier *copier, struct arena *arena, struct item *item,
                       bool *changed_r, GError **error)
 {
-    int follow = g_strv_contains(followed, item->path) ? 0 : O_NOFOLLOW;
-    g_auto(Descriptor) file = openat(item->parent, item->name, O_PATH | O_CLOEXEC | follow);
+    int no_follow = g_strv_contains(followed, item->path) ? 0 : O_NOFOLLOW;
+    g_auto(Descriptor) file = openat(item->parent, item->name, O_PATH | O_CLOEXEC | no_follow);
     struct stat after;
 
     *changed_r = false;
     if (file < 0 || fstat(file, &item->status) != 0)
-        return (errno == ENOENT && follow) || fail_errno(error, "cannot read %s", item->path);
+        return (errno == ENOENT && no_follow) || fail_errno(error, "cannot read %s", item->path);
     describe(copier, arena, item);
+    /* A name that is made anew during a listing can come twice. */
+    if (access(item->copy, F_OK) == 0)
+        return true;
     if (S_ISREG(item->status.st_mode))
         return copy_file(copier, arena, item, file, error);
     if (S_ISLNK(item->status.st_mode))

@@ -63,7 +63,7 @@ bool backup_seal(const struct backup *backup, GError **error)
     if (!write_header(backup, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(sealed); i++) {
-        if (!filing_digest(arena_printf(arena, "%s/%s", backup->dir, sealed[i]), &digests[i],
+        if (!filing_sha256(arena_printf(arena, "%s/%s", backup->dir, sealed[i]), NULL, &digests[i],
                            error))
             return false;
         g_tree_insert(sums, (char *)sealed[i], digests[i].sha256);
@@ -118,7 +118,7 @@ static bool check_sum(const char *dir, const char *name, const char *sha256, con
 
     if (access(path, F_OK) != 0 && errno == ENOENT)
         return fail_damaged(dir, name, "is missing", error);
-    return (copy ? filing_copy(path, copy, &digest, error) : filing_digest(path, &digest, error)) &&
+    return filing_sha256(path, copy, &digest, error) &&
            (g_strcmp0(digest.sha256, sha256) == 0 ||
             fail_damaged(dir, name, "does not match its checksum", error));
 }

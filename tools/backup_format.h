@@ -40,7 +40,7 @@ struct backup {
 enum entry_kind {
     ENTRY_FOLDER = 'd',
     ENTRY_FILE = 'f',
-    ENTRY_LINK = 'l', /* which is only in the list */
+    ENTRY_LINK = 'l', /* for which the backup has an empty file */
 };
 
 struct backup_entry {

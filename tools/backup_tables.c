@@ -27,7 +27,7 @@ bool backup_list_written(struct file_copier *copier, const char *path, GError **
     g_autofree char *whole_path = g_build_filename(backup->dir, path, NULL);
     struct digest digest;
 
-    if (!filing_digest(whole_path, &digest, error))
+    if (!filing_sha256(whole_path, NULL, &digest, error))
         return false;
     backup_list_add(copier->list, &(struct backup_entry){.kind = ENTRY_FILE,
                                                          .path = path,

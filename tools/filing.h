@@ -16,6 +16,9 @@ bool filing_digest(const char *path, struct digest *digest_r, GError **error);
 bool filing_copy(const char *source, const char *target, struct digest *digest_r, GError **error);
 bool filing_gzip(const char *source, const char *target, GError **error);
 
+/* Like filing_copy, or with no target filing_digest, but without the MD5, which takes longest. */
+bool filing_sha256(const char *source, const char *target, struct digest *digest_r, GError **error);
+
 bool filing_make_folder(const char *path, GError **error);
 
 /* Removes all that it can of what the folder holds, following no link in it. */

@@ -107,11 +107,12 @@ static EVP_PKEY *key_from_bytes(const unsigned char *bytes, const struct key_for
         BIGNUM *number = BN_bin2bn(bytes, part->bytes, NULL);
 
         g_ptr_array_add(numbers, number);
-        OSSL_PARAM_BLD_push_BN(builder, part->name, number);
+        if (!builder || !number || !OSSL_PARAM_BLD_push_BN(builder, part->name, number))
+            return NULL;
         bytes += part->bytes;
     }
     g_autoptr(OSSL_PARAM) params = OSSL_PARAM_BLD_to_param(builder);
-    if (EVP_PKEY_fromdata_init(context) > 0)
+    if (params && context && EVP_PKEY_fromdata_init(context) > 0)
         EVP_PKEY_fromdata(context, &key, form->selection, params);
     return key;
 }
