@@ -1,0 +1,4 @@
+.PHONY: bench-backup
+
+bench-backup: packages ## time backups and restores, and the scheduler during a backup
+	$(call benchmark,backups.py)
