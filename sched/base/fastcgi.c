@@ -26,6 +26,8 @@ struct server {
     bool closed;
 };
 
+static void (*stop_hook)(void);
+
 /* FCGX_OpenSocket exits on failure, and leaves a moment with no socket. */
 int fastcgi_listen(const char *path, GError **error)
 {
@@ -149,6 +151,11 @@ static void *serve_connections(void *data)
     return NULL;
 }
 
+void fastcgi_on_stop(void (*hook)(void))
+{
+    stop_hook = hook;
+}
+
 bool fastcgi_serve(const char *socket_path, int threads, fastcgi_handler *handle, void *context,
                    GError **error)
 {
@@ -167,8 +174,13 @@ bool fastcgi_serve(const char *socket_path, int threads, fastcgi_handler *handle
         g_thread_unref(service_thread("request", serve_connections, &server));
     service_wait_for_stop();
 
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server.lock);
+    g_mutex_lock(&server.lock);
     server.closed = true;
+    g_mutex_unlock(&server.lock);
+    if (stop_hook)
+        stop_hook();
+
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server.lock);
     while (server.handling > 0)
         g_cond_wait(&server.idle, &server.lock);
     return true;

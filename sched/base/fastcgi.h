@@ -19,6 +19,9 @@ int fastcgi_listen(const char *path, GError **error);
 bool fastcgi_serve(const char *socket_path, int threads, fastcgi_handler *handle, void *context,
                    GError **error);
 
+/* Has fastcgi_serve call this once it takes no more requests, before it waits for the handlers. */
+void fastcgi_on_stop(void (*hook)(void));
+
 /* The body's stated length, or -1. */
 int64_t fastcgi_content_length(FCGX_Request *request);
 

@@ -20,6 +20,7 @@ int main(int argc, char **argv)
     struct settings settings;
 
     service_start(argc, argv);
+    fastcgi_on_stop(upload_cut_off);
     if (!settings_read(arena, PATH_APPLIED_SETTINGS, &settings, &error) ||
         !read_secret(&secret, &error) || !store_prepare(&error) ||
         !fastcgi_serve(PATH_UPLOAD_SOCKET, settings.upload.threads, upload_handle, secret, &error))

@@ -24,6 +24,40 @@ struct sender {
     double earned_seconds;
 };
 
+/* The sockets of the requests in hand. */
+static struct {
+    GMutex lock;
+    GCond none;
+    GQueue sockets;
+} senders;
+
+static void add_sender(GList *link)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&senders.lock);
+
+    g_queue_push_tail_link(&senders.sockets, link);
+}
+
+static void remove_sender(GList *link)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&senders.lock);
+
+    g_queue_unlink(&senders.sockets, link);
+    if (senders.sockets.length == 0)
+        g_cond_signal(&senders.none);
+}
+
+void upload_cut_off(void)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&senders.lock);
+    int64_t end_us = g_get_monotonic_time() + GRACE_AT_STOP_SECONDS * G_TIME_SPAN_SECOND;
+
+    while (senders.sockets.length > 0 && g_cond_wait_until(&senders.none, &senders.lock, end_us))
+        continue;
+    for (const GList *link = senders.sockets.head; link; link = link->next)
+        shutdown(*(const int *)link->data, SHUT_RD);
+}
+
 static bool has_time(const struct sender *sender)
 {
     double seconds = (double)(g_get_monotonic_time() - sender->start_us) / G_USEC_PER_SEC;
@@ -134,11 +168,14 @@ void upload_handle(FCGX_Request *request, void *secret)
     g_autoptr(GString) xml = g_string_new(NULL);
     struct sender sender = {.in = request->in, .start_us = g_get_monotonic_time()};
     struct timeval silence = {.tv_sec = SILENCE_SECONDS};
+    GList link = {.data = &request->ipcFd};
 
     setsockopt(request->ipcFd, SOL_SOCKET, SO_RCVTIMEO, &silence, sizeof silence);
+    add_sender(&link);
     struct upload_answer answer = serve(arena, &sender, secret);
     sender.earns_time = false;
     skip_rest(&sender);
+    remove_sender(&link);
     upload_write_answer(&answer, xml);
     crash_point("before-upload-reply");
     fastcgi_answer(request, (struct span){xml->str, xml->len});

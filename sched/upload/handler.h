@@ -5,3 +5,6 @@
 
 /* A fastcgi_handler, whose context is the project's upload secret. */
 void upload_handle(FCGX_Request *request, void *secret);
+
+/* For a stopping service: gives the senders a moment to finish, and then ends any wait for them. */
+void upload_cut_off(void);

@@ -68,6 +68,12 @@ def test_file_is_stored_once_and_never_changed(output, data):
     assert output.held() == len(data)
 
 
+def test_a_silent_sender_does_not_keep_the_service_from_stopping(output):
+    with output.start_sending(DATA):
+        assert "did not stop" not in output.project.tender("restart").stderr
+    assert output.host.upload(output.file, DATA).status == 0 and output.stored() == DATA
+
+
 def test_broken_upload_resumes_and_has_one_writer(output):
     with output.start_sending(DATA):
         rival = output.send(DATA)
