@@ -46,8 +46,10 @@ bool db_votes_read(struct db *db, struct arena *arena, int64_t version_id, const
  * would be an account's second replica, or if a reported task has gone. */
 void db_visits_store(struct db *db, const Visits *visits, int64_t now);
 
-/* Queues the writing of a host's description. profile is from request_write_profile. */
-void db_host_store_profile(struct db *db, const struct visit *visit, struct span profile);
+/* Queue the writing of hosts' descriptions with the first, and give each with the second. profile
+ * is from request_write_profile. */
+void db_host_profiles_store(struct db *db);
+void db_host_profile_item(struct db *db, const struct visit *visit, struct span profile);
 
 /* After such a conflict and a rollback: calls unfit for each copy of the visits that has left its
  * queue, with account 0, and for each that this account may not have. */

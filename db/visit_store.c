@@ -217,21 +217,25 @@ void db_visits_store(struct db *db, const Visits *visits, int64_t now)
     store_cross_project_ids(db, visits);
 }
 
-void db_host_store_profile(struct db *db, const struct visit *visit, struct span profile)
+void db_host_profiles_store(struct db *db)
+{
+    sql_list(db, "REPLACE INTO host_profile (host_id, account_id, cpid, domain_name, platform, "
+                 "os_name, gpu_model, client_version, usable_cpus, usable_memory, usable_disk, "
+                 "request) VALUES {,}");
+}
+
+void db_host_profile_item(struct db *db, const struct visit *visit, struct span profile)
 {
     const struct host *host = &visit->request->host;
 
-    sql_add(db,
-            "REPLACE INTO host_profile (host_id, account_id, cpid, domain_name, platform, os_name, "
-            "gpu_model, "
-            "client_version, usable_cpus, usable_memory, usable_disk, request) VALUES (%ld, %ld, "
-            "LEFT(%s, 64), LEFT(%s, 255), LEFT(%s, 255), LEFT(%s, 255), LEFT(%s, 255), %d, %d, %g, "
-            "%g, COMPRESS(%.*s))",
-            visit->host.id, visit->account.id, host->cpid, host->domain_name,
-            host->platforms.count ? host->platforms.items[0] : "", host->os_name,
-            host->gpus.count ? host->gpus.items[0].model : "", host->client_version,
-            host_usable_cpus(host), fmin(host_usable_memory(host), UNLIMITED_BYTES),
-            fmin(host_usable_disk(host), UNLIMITED_BYTES), SQL_SPAN(profile));
+    sql_item(db,
+             "(%ld,%ld,LEFT(%s,64),LEFT(%s,255),LEFT(%s,255),LEFT(%s,255),LEFT(%s,255),%d,%d,%g,%g,"
+             "COMPRESS(%.*s))",
+             visit->host.id, visit->account.id, host->cpid, host->domain_name,
+             host->platforms.count ? host->platforms.items[0] : "", host->os_name,
+             host->gpus.count ? host->gpus.items[0].model : "", host->client_version,
+             host_usable_cpus(host), fmin(host_usable_memory(host), UNLIMITED_BYTES),
+             fmin(host_usable_disk(host), UNLIMITED_BYTES), SQL_SPAN(profile));
 }
 
 static GHashTable *first_column_as_set(struct sql_rows *rows)

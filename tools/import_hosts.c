@@ -166,6 +166,7 @@ static bool store(const struct page *page, GError **error)
     struct db *db = page->import->cli->db;
     g_autoptr(GString) profile = g_string_new(NULL);
 
+    db_host_profiles_store(db);
     LIST_EACH (each, page->visits) {
         struct visit *visit = *each;
 
@@ -175,7 +176,7 @@ static bool store(const struct page *page, GError **error)
         LIST_EACH (record, visit->versions)
             (*record)->changed = true;
         request_write_profile(visit->request, g_string_truncate(profile, 0));
-        db_host_store_profile(db, visit, (struct span){profile->str, profile->len});
+        db_host_profile_item(db, visit, (struct span){profile->str, profile->len});
     }
     db_import_hosts(db, &page->visits);
     db_visits_store(db, &page->visits, page->import->now);

@@ -35,6 +35,7 @@ static int64_t profile_hash(const struct visit *visit)
 
 void visits_store(struct db *db, const Visits *visits)
 {
+    db_host_profiles_store(db);
     LIST_EACH (each, *visits) {
         struct visit *visit = *each;
         int64_t hash = profile_hash(visit);
@@ -44,7 +45,7 @@ void visits_store(struct db *db, const Visits *visits)
 
             request_write_profile(visit->request, profile);
             if (profile->len <= MAX_PROFILE_BYTES)
-                db_host_store_profile(db, visit, (struct span){profile->str, profile->len});
+                db_host_profile_item(db, visit, (struct span){profile->str, profile->len});
             visit->host.profile_hash = hash;
         }
     }
