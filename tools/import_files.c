@@ -88,7 +88,7 @@ static bool take_keys(struct import *import, GError **error)
     if (read_key(cli->arena, arena_printf(cli->arena, "%s/code_sign_private", folder), &private_key,
                  NULL) &&
         are_a_pair(private_key, public_key))
-        return replace(cli, PATH_SIGN_PRIVATE, private_key, 0600, error);
+        return import->dry_run || replace(cli, PATH_SIGN_PRIVATE, private_key, 0600, error);
     report_name(import->report, NOTE_TO_DO, "no private key that fits code_sign_public was found",
                 "sign new versions with `tender sign`, or copy the key to " PATH_SIGN_PRIVATE);
     return unlink(cli_path(cli, PATH_SIGN_PRIVATE)) == 0 ||

@@ -111,8 +111,13 @@ static bool plan_copy(const struct import *import, struct arena *arena, struct m
     if (!find_index(result, marks, &copy.index, error))
         return false;
     marks[copy.index] = MARK_WITHDRAWN;
-    if (!canonical && (!result->account_id || (copy.reported && !awaits_verdict(result))))
+    if (!canonical && copy.reported && !awaits_verdict(result))
         return true;
+    if (!canonical && !result->account_id) {
+        report_name(import->report, NOTE_CHANGED, "results of deleted hosts, which are replaced",
+                    "%s", result->name);
+        return true;
+    }
     if (!read_outputs(arena, job->app, &copy, error) ||
         (canonical && job->row.progress.state == JOB_OPEN &&
          !has_outputs(import, arena, job->app, &copy, error)))

@@ -22,7 +22,7 @@ struct moved_job {
     struct moved_batch *batch;
 };
 
-/* Sets the job's state, marks and copies. Changes nothing else, and fails with the reason why the
+/* Sets the job's state, marks and copies. Stores nothing, and fails with the reason why the
  * workunit cannot be converted. An open job with no copies gets a last mark of MARK_FIRST. */
 bool moved_job_plan(const struct import *import, struct arena *arena, struct moved_job *job,
                     GError **error);
