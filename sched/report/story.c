@@ -174,12 +174,26 @@ static const char *tell_start(const struct teller *teller)
                                                    : "its starting figure for this version");
 }
 
+/* "" unless a limit kept the value from being rounded up to whole cores. */
+static const char *tell_limit(const struct teller *teller)
+{
+    const struct booking *booking = &teller->booking;
+    const struct budget *budget = teller->budget;
+
+    if (booking->max_ncpus >= ceil(budget->load))
+        return "";
+    return booking->max_ncpus < booking->safe_ncpus
+               ? SAY(teller, " Its admins allow at most %.2f.", booking->max_ncpus)
+               : SAY(teller, " With over %.2f, BOINC might not start a task on every GPU.",
+                     booking->safe_ncpus);
+}
+
 static const char *tell_measured(const struct teller *teller)
 {
     const struct budget *budget = teller->budget;
-    const char *choice =
-        SAY(teller, "Each task uses %.2f CPUs here. The project books %.2f, %s.", budget->load,
-            budget->ncpus, budget_reason(teller->visit, &teller->booking, budget));
+    const char *choice = SAY(
+        teller, "Each task uses %.2f CPUs here. The project books %.2f, %s.%s", budget->load,
+        budget->ncpus, budget_reason(teller->visit, &teller->booking, budget), tell_limit(teller));
 
     if (teller->in_trial)
         return SAY(teller,

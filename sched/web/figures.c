@@ -2,7 +2,7 @@
 
 #include "db/history.h"
 
-/* Reading a row takes a microsecond or two, so these keep the cost far below 1% of a core. */
+/* Reading a row takes a microsecond or two, so these keep the cost below 1% of a core. */
 #define REST_FOR_WORK_ROW 0.0005
 #define REST_FOR_MEMBER 0.004
 

@@ -112,7 +112,7 @@ static void write_supply(struct web *web, const struct gpu *gpu, struct supply s
     if (refusal && supply.sent_time > refusal->time)
         markup(web,
                "<p class=\"note good\">It has been sent tasks since it last went without, the "
-               "latest %s.</p>\n<p class=\"quiet\">The reason %s was: <q>%s</q></p>\n",
+               "latest <time>%s</time>.</p>\n<p class=\"quiet\">The reason %s was: <q>%s</q></p>\n",
                phrase_ago(web, supply.sent_time).text, phrase_ago(web, refusal->time).text,
                refusal->reason);
     else if (refusal)
@@ -122,8 +122,8 @@ static void write_supply(struct web *web, const struct gpu *gpu, struct supply s
                refusal->reason, phrase_ago(web, refusal->time).text);
     else if (supply.sent_time)
         markup(web,
-               "<p class=\"note good\">No request has been refused. Its latest task was sent "
-               "%s.</p>\n",
+               "<p class=\"note good\">No refusal is on record. Its latest task was sent "
+               "<time>%s</time>.</p>\n",
                phrase_ago(web, supply.sent_time).text);
     else
         markup(web, "<p class=\"note\">No request for it is on record. BOINC asks only when its "

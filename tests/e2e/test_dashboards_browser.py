@@ -22,7 +22,8 @@ return [...document.querySelectorAll('canvas')].map(canvas => {
     const {top} = Chart.getChart(canvas).chartArea;
     let count = 0;
     for (let i = 4 * canvas.width * Math.ceil(top); i < data.length; i += 4)
-        count += data[i + 3] > 100 && Math.abs(data[i] - data[i + 2]) + Math.abs(data[i] - data[i + 1]) > 80;
+        count += data[i + 3] > 100 &&
+                 Math.abs(data[i] - data[i + 2]) + Math.abs(data[i] - data[i + 1]) > 80;
     return count;
 });
 """

@@ -62,7 +62,8 @@ def test_it_follows_a_host_from_its_first_task_to_a_reserved_core(owner, fleet):
     assert not any(" Yes. " in text and "trial" not in text for text in told[10:])
     assert re.search(r"No\. With 1 core kept free, as now, tasks run 2[45]% faster", told[-1])
     assert "it keeps 1 core free for the GPU" in told[-1] and "learning" not in told[-1]
-    assert re.search(r"no core \d+ 0\.48 12\.5 min 100% 1 core now \d+ 0\.60 \S+ min 125%", told[-1])
+    assert re.search(r"no core \d+ 0\.48 12\.5 min 100% 1 core now \d+ 0\.60 \S+ min 125%",
+                     told[-1])
 
     times, loads = plots(page(owner, host))
     for plot, expected in (times, (12.5, 10)), (loads, (0.48, 0.6)):
@@ -109,6 +110,14 @@ def test_without_trials_a_low_load_is_not_called_healthy(shared_project, owner, 
         shared_project.set("budget.mode", "apply")
     assert "Not known. Each task uses 0.48 CPUs." in text
     assert "only records its measurements for now, and books 0.20 CPUs" in text
+
+
+def test_a_bound_that_rules_out_a_trial_is_named(shared_project, owner, fleet):
+    shared_project.tender("budget", "bound", fleet.app, "--max", 0.7)
+    host = fleet.host(owner.key)
+    run(host, STARVES, 16)
+    text = page(owner, host).text
+    assert "Not known." in text and "Its admins allow at most 0.70." in text
 
 
 def test_several_gpus_book_cores_together(owner, fleet):

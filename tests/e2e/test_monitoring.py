@@ -158,7 +158,7 @@ def test_metrics_are_for_monitors_and_admins(worked):
 
 def test_history_gives_rates_and_stays_within_its_rings(worked):
     now = int(time.time())
-    worked.sql("DELETE FROM history WHERE step_seconds = 900; INSERT INTO history VALUES " + ",".join(
+    worked.sql("DELETE FROM history; REPLACE INTO history VALUES " + ",".join(
         f"(900, {(now - age) // 900 % 192}, {app}, {now - age}, {ready}, 1, {done}, {failed}, 0)"
         for age, ready, done, failed in
         ((192 * 900 + 1800, 99, 0, 0), (9000, 30, 0, 4), (7200, 20, 1, 0), (3600, 10, 2, 1))
@@ -167,10 +167,11 @@ def test_history_gives_rates_and_stays_within_its_rings(worked):
     assert ready["times"][:3] == [now - 9000, now - 7200, now - 3600]
     assert ready["series"][0]["values"][:4] == [60, 40, 20, 14]
     assert [series["values"][:3] for series in rates["series"]] == [[None, 4, 2], [None, 0, 2]]
-    assert plots(worked.admin.get("admin?range=days&app=2"))[0]["series"][0]["values"][2:4] == [10, 4]
+    ready, *_ = plots(worked.admin.get("admin?range=days&app=2"))
+    assert ready["series"][0]["values"][2:4] == [10, 4]
 
     # A sample takes the place of the one from a whole turn of its ring before.
-    worked.sql("DELETE FROM history; INSERT INTO history VALUES " + ",".join(
+    worked.sql("REPLACE INTO history VALUES " + ",".join(
         f"({step}, {slot}, {app}, 1, 0, 0, 0, 0, 0)"
         for step in (60, 900, 14400, 172800) for slot in range(192) for app in (1, 2)))
     worked.kill("web", signal.SIGTERM, wait=True)
