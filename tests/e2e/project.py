@@ -1,9 +1,11 @@
 """A real project for a test: its own folder, port, MariaDB, nginx and services."""
 
 import configparser
+import contextlib
 import json
 import os
 import re
+import secrets
 import shutil
 import signal
 import socket
@@ -22,9 +24,11 @@ SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|WARNING: ThreadSanitizer|run
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """One below those that the kernel hands out, so that no client takes it meanwhile."""
+    while True:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", 10000 + secrets.randbelow(22000)))
+            return probe.getsockname()[1]
 
 
 def wait_until(condition, timeout=30, what=None):

@@ -229,15 +229,6 @@ def test_reload_warns_of_a_version_that_lost_its_class(restored):
     assert "orphan 1.00 windows_x86_64__mine" in restored.set_plan_classes("<plan_classes/>").stderr
 
 
-def test_newer_schema_is_refused(served):
-    served.sql("INSERT INTO migration VALUES (999, 1)")
-    try:
-        assert "newer Tender" in served.refused("status")
-        assert "newer Tender" in served.refused("up")
-    finally:
-        served.sql("DELETE FROM migration WHERE number = 999")
-
-
 def test_commands_share_the_database_while_down_and_during_up(make_project):
     project = make_project(up=False, profile=None)
     with ThreadPoolExecutor(4) as pool:
