@@ -1,12 +1,11 @@
 # Tender. `make help` lists the targets.
 
-PREFIX ?= /usr/local
 BUILD  ?= build
 CFLAGS ?= -O2 -g
 COMMA  := ,
 JOBS   := -j$(shell nproc) --no-print-directory
 
-LIBRARIES := glib-2.0 gio-unix-2.0 libxml-2.0 libmariadb libcrypto jansson fcgi libxcrypt
+LIBRARIES := glib-2.0 gio-unix-2.0 libxml-2.0 libmariadb libcrypto jansson fcgi libxcrypt libcurl
 # Expanded on first use, so that `make test` can install pkg-config and the libraries first.
 LIB_CFLAGS = $(eval LIB_CFLAGS := \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIB_CFLAGS)
@@ -29,9 +28,9 @@ DATA     := $(wildcard sql/*.sql html/* assets/* deploy/*.in)
 UNITS    := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 UNIT_AID := $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 
-install_data = for file in $(DATA); do install -D -m 644 $$file $(1)/$$file || exit; done
+install_files = for file in $(1); do install -D -m 644 $$file $(2)/$$file || exit; done
 
-.PHONY: all help install clean packages
+.PHONY: all help docs clean packages
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -40,9 +39,9 @@ all: $(PROGRAMS) $(BUILD)/share/tender ## build tender and its services
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
 
-install: all ## install under PREFIX
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
-	$(call install_data,$(DESTDIR)$(PREFIX)/share/tender)
+docs: all ## write the pages of the manual that are made from tables
+	$(BUILD)/bin/tender manual markdown > docs/commands.md
+	$(BUILD)/bin/tender settings --manual > docs/settings.md
 
 clean: ## remove everything built
 	rm -rf $(BUILD)
@@ -84,7 +83,9 @@ $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(UNIT_AID) $(ARCHIVE)
 # Made afresh when its folders change, so that a file removed there is removed here.
 $(BUILD)/share/tender: $(DATA) $(sort $(dir $(DATA)))
 	@rm -rf $@
-	@$(call install_data,$@)
+	@$(call install_files,$(DATA),$@)
+
+include deploy/install.mk
 
 # Each part adds what its tests need built to TEST_PROGRAMS.
 include $(wildcard tests/*/*.mk)

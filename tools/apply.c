@@ -183,3 +183,16 @@ bool apply_restart(struct cli *cli, GError **error)
 {
     return apply(cli, (struct change){.renew = true}, true, error);
 }
+
+bool apply_down(const struct cli *cli, bool *ran_r, GError **error)
+{
+    *ran_r = false;
+    if (!session_check_folder(cli, error))
+        return false;
+    if (!g_file_test(cli_path(cli, PATH_RUN), G_FILE_TEST_IS_DIR))
+        return true;
+    g_auto(Descriptor) lock = control_lock(cli->dir, error);
+
+    *ran_r = lock >= 0 && control_stop(cli->dir);
+    return lock >= 0;
+}

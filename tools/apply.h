@@ -10,3 +10,6 @@ bool apply_project(struct cli *cli, bool serve, GError **error);
 
 /* Brings the project up. If it is up, migrates it and starts each of Tender's services anew. */
 bool apply_restart(struct cli *cli, GError **error);
+
+/* Stops every part, and gives whether any ran. */
+bool apply_down(const struct cli *cli, bool *ran_r, GError **error);

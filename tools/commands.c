@@ -27,6 +27,18 @@ void cli_register(const struct command *command)
     commands[at] = command;
 }
 
+const struct command *const *command_all(void)
+{
+    return commands;
+}
+
+const char *command_option_name(struct arena *arena, const GOptionEntry *option)
+{
+    const char *value = option->arg_description;
+
+    return arena_printf(arena, "--%s%s%s", option->long_name, value ? " " : "", value ? value : "");
+}
+
 static const struct command *named(const char *name)
 {
     const struct command **command = commands;
@@ -90,23 +102,16 @@ static void print_indented(const char *lines)
     }
 }
 
-static void print_options(const GOptionEntry *options)
+static void print_options(const struct command *command)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Arena) arena = arena_new();
     int width = (int)strlen("-C DIR");
 
-    for (const GOptionEntry *option = options; option && option->long_name; option++) {
-        const char *value = option->arg_description;
-        char *name = g_strconcat("--", option->long_name, value ? " " : NULL, value, NULL);
-
-        width = MAX(width, (int)strlen(name));
-        g_ptr_array_add(names, name);
-    }
+    COMMAND_EACH_OPTION (option, command)
+        width = MAX(width, (int)strlen(command_option_name(arena, option)));
     puts("\nOptions:");
-    for (guint i = 0; options && i < names->len; i++) {
-        if (!(options[i].flags & G_OPTION_FLAG_HIDDEN))
-            printf("  %-*s  %s\n", width, (char *)names->pdata[i], options[i].description);
-    }
+    COMMAND_EACH_OPTION (option, command)
+        printf("  %-*s  %s\n", width, command_option_name(arena, option), option->description);
     printf("  %-*s  %s\n", width, "-C DIR", "The project's folder (default: the current one)");
     printf("  %-*s  %s\n", width, "--json", "Print JSON");
 }
@@ -119,7 +124,7 @@ void command_print_list(const char *group)
         if (!group || in_group(*command, group))
             printf("  %-18s %s\n", (*command)->name, (*command)->summary);
     }
-    print_options(NULL);
+    print_options(&(struct command){0});
     puts("\nExamples:");
     if (!group)
         print_indented(first_steps);
@@ -136,7 +141,7 @@ void command_print_help(const struct command *command)
            command->arguments ? command->arguments : "", command->summary);
     if (command->details)
         printf("\n%s\n", command->details);
-    print_options(command->options);
+    print_options(command);
     puts("\nExamples:");
     print_indented(command->examples);
     if (!command_is_group(command->name))

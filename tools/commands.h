@@ -3,6 +3,17 @@
 
 #include "tools/cli.h"
 
+/* In order of name. The list ends in NULL. */
+const struct command *const *command_all(void);
+
+/* Those of its own options that help shows. */
+#define COMMAND_EACH_OPTION(option, command)                                                       \
+    for (const GOptionEntry *option = (command)->options; option && option->long_name; option++)   \
+        if (!(option->flags & G_OPTION_FLAG_HIDDEN))
+
+/* Such as "--url URL". */
+const char *command_option_name(struct arena *arena, const GOptionEntry *option);
+
 /* The command that these words name, by both if there is one and else by the first, or NULL.
  * second may be NULL. */
 const struct command *command_find(const char *first, const char *second);

@@ -1,7 +1,6 @@
-/* `tender up`, `down` and `reload`. */
-#include "base/descriptor.h"
-#include "base/layout.h"
+/* `tender up`, `down`, `reload`, `restart` and `reopen-logs`. */
 #include "supervisor/control.h"
+#include "supervisor/part.h"
 #include "tools/apply.h"
 #include "tools/output.h"
 #include "tools/session.h"
@@ -23,17 +22,10 @@ COMMAND(up, .name = "up", .summary = "Start the project",
 
 static bool run_down(struct cli *cli, GError **error)
 {
-    bool ran = false;
+    bool ran;
 
-    if (!session_check_folder(cli, error))
+    if (!apply_down(cli, &ran, error))
         return false;
-    if (g_file_test(cli_path(cli, PATH_RUN), G_FILE_TEST_IS_DIR)) {
-        g_auto(Descriptor) lock = control_lock(cli->dir, error);
-
-        if (lock < 0)
-            return false;
-        ran = control_stop(cli->dir);
-    }
     output_line(cli, json_pack("{sb sb}", "up", false, "was_up", ran), "The project %s.",
                 ran ? "is down" : "was down already");
     return true;
@@ -74,3 +66,19 @@ COMMAND(
                "services anew, one at a time. Requests wait meanwhile. nginx and MariaDB keep\n"
                "running.",
     .examples = "tender -C myproject restart", .run = run_restart);
+
+static bool run_reopen_logs(struct cli *cli, GError **error)
+{
+    if (!session_check_folder(cli, error))
+        return false;
+    bool told = part_signal(cli->dir, PART_NGINX, SIGUSR1);
+
+    if (cli->json)
+        output_with(cli, json_pack("{sb}", "nginx_told", told), NULL);
+    return true;
+}
+
+COMMAND(reopen_logs, .name = "reopen-logs",
+        .summary = "Have nginx write to the new logs after a rotation",
+        .details = "For logrotate's postrotate. The services notice a new file by themselves.",
+        .examples = "tender -C myproject reopen-logs", .run = run_reopen_logs);

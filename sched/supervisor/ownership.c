@@ -1,5 +1,6 @@
 #include "supervisor/ownership.h"
 
+#include "account/terms.h"
 #include "base/arena.h"
 #include "base/descriptor.h"
 #include "base/layout.h"
@@ -25,6 +26,7 @@ static const struct {
     {PATH_KEYS, 0750},
     {PATH_SIGN_PUBLIC, 0644},
     {PATH_UPLOAD_SECRET, 0640},
+    {PATH_TERMS, 0644},
     {PATH_LOG, 0750},
     {PATH_DOWNLOAD, 0755},
     {PATH_RUN, S_ISGID | S_ISVTX | 0770},

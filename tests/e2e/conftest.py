@@ -20,7 +20,7 @@ from project import Project
 
 pytest_plugins = ["sending"]
 open_projects = []
-OWN_DATABASE_MODULES = ("test_project", "test_faults")
+OWN_DATABASE_MODULES = ("test_project", "test_faults", "test_supervisor")
 
 
 def pytest_configure(config):
