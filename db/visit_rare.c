@@ -7,14 +7,23 @@
 #define VOTES_SAMPLED 101
 #define MAIL_PER_REPLY 100
 
+/* An imported host has its id hashed with the account's address, until its first request. */
 bool db_host_find_twin(struct db *db, const struct visit *visit, int64_t *host_id_r, GError **error)
 {
     const struct host *host = &visit->request->host;
+    g_autoptr(SqlRows) account =
+        sql_query(db, error, "SELECT CONCAT(%s, email) FROM account WHERE id = %ld", host->cpid,
+                  visit->account.id);
+
+    if (!account)
+        return false;
+    g_autofree char *hashed = g_compute_checksum_for_string(
+        G_CHECKSUM_MD5, sql_next(account) ? sql_span(account).bytes : "", -1);
 
     return sql_query_int(db, host_id_r, error,
                          "SELECT MAX(host_id) FROM host_profile WHERE account_id = %ld "
-                         "AND cpid = %s AND cpid <> '' AND domain_name = LEFT(%s, 255)",
-                         visit->account.id, host->cpid, host->domain_name);
+                         "AND cpid IN (%s, %s) AND cpid <> '' AND domain_name = LEFT(%s, 255)",
+                         visit->account.id, host->cpid, hashed, host->domain_name);
 }
 
 bool db_host_create(struct db *db, int64_t account_id, int64_t now, int64_t *host_id_r,

@@ -70,7 +70,7 @@ static bool read_outputs(struct arena *arena, const struct app *app, struct move
 static bool has_outputs(const struct import *import, struct arena *arena, const struct app *app,
                         const struct moved_copy *copy, GError **error)
 {
-    for (size_t i = 0; i < app->output.slots.count; i++) {
+    for (size_t i = 0; i < copy->document.files.count; i++) {
         const char *path = old_upload(import, arena, &copy->document.files.items[i]);
 
         if (!app->output.slots.items[i].optional && !import_file_exists(path, NULL))

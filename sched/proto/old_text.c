@@ -97,9 +97,11 @@ bool old_document_parse(struct arena *arena, const char *text, const char *body_
     const struct element *root =
         xml_file_parse(arena, span_of(old_text_xml(arena, text)), "output_template", error);
 
-    *document_r = (struct old_document){.body = root ? element_child(root, body_tag) : NULL};
+    if (!root)
+        return false;
+    *document_r = (struct old_document){.body = element_child(root, body_tag)};
     if (!document_r->body)
-        return root && fail(error, ERROR_INPUT, "its XML has no <%s>", body_tag);
+        return fail(error, ERROR_INPUT, "its XML has no <%s>", body_tag);
     LIST_EACH (ref, document_r->body->children) {
         if (!element_is(ref, "file_ref"))
             continue;

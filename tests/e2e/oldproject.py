@@ -86,10 +86,11 @@ class OldProject:
             f"CREATE USER {self.name}@localhost IDENTIFIED BY '{PASSWORD}'",
             f"GRANT SELECT ON {self.name}.* TO {self.name}@localhost"]
         for table, kinds in TABLES.items():
-            columns = [f"{name.rstrip('?')} {kind}" for names, kind in zip(kinds, ("DOUBLE", "BLOB"))
+            columns = [f"{name.rstrip('?')} {kind}"
+                       for names, kind in zip(kinds, ("DOUBLE DEFAULT 0", "BLOB"))
                        for name in names.split() if optional_columns or name[-1] != "?"]
-            self.statements.append(f"CREATE TABLE {table} (extra INT, id INT PRIMARY KEY, "
-                                   f"{' DEFAULT 0, '.join(columns).replace('BLOB DEFAULT 0', 'BLOB')})")
+            self.statements.append(
+                f"CREATE TABLE {table} (extra INT, id INT PRIMARY KEY, {', '.join(columns)})")
         self.insert("platform", name=PLATFORM)
         shutil.copytree(project.dir / "keys", self.dir / "keys")
         self.write("html/user/schedulers.txt", f"<!-- <scheduler>{self.cgi}cgi</scheduler> -->\n")

@@ -36,6 +36,8 @@ def add_accounts(old, the):
     old.insert("team", name="A team")
     the.idle = old.add_host(the.ann, total_credit=99.5, domain_name=b"b\xfcro")
     the.at_work = old.add_host(the.ann, venue="work")
+    the.reattached = old.add_host(the.ann, domain_name="simhost",
+                                  host_cpid=md5("its cpid" + "ann@example.org"))
     old.add_host(the.deleted)
     old.add_host(the.ann, userid=0)
 
@@ -70,7 +72,7 @@ def add_work(old, the):
     lone, the.first = old.add_job(the.paired, "lone"), host()
     old.send(lone, the.first)
 
-    the.gpu_host = host(gpus=[Gpu()], serialnum="[BOINC|7.20.5][CUDA|NVIDIA GeForce RTX 3080|1|8MB]")
+    the.gpu_host = host(gpus=[Gpu()], serialnum="[BOINC|7.20.5][CUDA|NVIDIA GeForce RTX 3080|1]")
     for i in range(6):
         old.report(old.add_job(the.gpu, f"past{i}", assimilate_state=2), the.gpu_host, valid=True,
                    elapsed_time=1000, cpu_time=200)
@@ -165,6 +167,13 @@ def test_a_host_keeps_its_id_credit_and_preferences(the):
     assert restored.contact().has("hostid")
 
 
+def test_a_client_that_attaches_again_finds_its_host(the):
+    client = SimHost(the.project.url, the.ann.authenticator)
+    client.cpid = "its cpid"
+    client.contact()
+    assert client.host_id == the.reattached.host_id
+
+
 def test_passwords_and_weak_keys_work(the):
     with urlopen(f"{the.project.url}lookup_account.php?email_addr=ann%40example.org"
                  f"&passwd_hash={md5('secretann@example.org')}") as answer:
@@ -235,7 +244,8 @@ def test_only_open_tasks_files_are_taken_and_within_their_limits(the):
 
 
 def test_reported_results_are_validated_and_delivered(the):
-    assert (delivered(the, "reported"), delivered(the, "validated")) == (b"reported output", b"valid")
+    assert delivered(the, "reported") == b"reported output"
+    assert delivered(the, "validated") == b"valid"
 
 
 def test_a_late_result_is_still_taken(the):
