@@ -173,11 +173,22 @@ bool account_sign_in(struct db *db, struct arena *arena, const char *email, cons
            rehash(db, arena, user_r, passwd_hash, error);
 }
 
+bool account_check_unchanged(const struct user *locked, const struct user *checked, GError **error)
+{
+    return (locked->account.id && !locked->account.banned && locked->admin == checked->admin &&
+            g_str_equal(locked->password, checked->password) &&
+            g_str_equal(locked->account.authenticator, checked->account.authenticator)) ||
+           account_refuse(error, ACCOUNT_CHANGED, "the account has just been changed; try again");
+}
+
 static bool lock_account(struct db *db, const struct errand *errand, GError **error)
 {
+    const struct user *checked = errand->change.checked;
+
     return db_user_find(db, errand->arena, "", errand->id, errand->user, error) &&
            (errand->user->account.id ||
-            account_refuse(error, ACCOUNT_UNKNOWN, "there is no such account"));
+            account_refuse(error, ACCOUNT_UNKNOWN, "there is no such account")) &&
+           (!checked || account_check_unchanged(errand->user, checked, error));
 }
 
 static bool change_email(const struct errand *errand, GError **error)

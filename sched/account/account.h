@@ -34,12 +34,17 @@ bool account_create(struct db *db, struct arena *arena, struct user *user, const
 bool account_sign_in(struct db *db, struct arena *arena, const char *email, const char *passwd_hash,
                      struct user *user_r, GError **error);
 
+/* Checking a password takes long enough for an admin to reset it meanwhile. So whatever rests on
+ * the check compares the account as it was then with the account as it is locked. */
+bool account_check_unchanged(const struct user *locked, const struct user *checked, GError **error);
+
 /* What is NULL or false stays. */
 struct access_change {
-    const char *passwd_hash; /* replaces the weak key and feed token too */
-    const char *email;       /* needs a passwd_hash made with it, if the account has a password */
-    bool new_key;            /* replaces all three keys */
-    bool ban, unban;         /* a ban also takes back the tasks that its hosts hold */
+    const struct user *checked; /* for account_check_unchanged, if a volunteer asks */
+    const char *passwd_hash;    /* replaces the weak key and feed token too */
+    const char *email; /* needs a passwd_hash made with it, if the account has a password */
+    bool new_key;      /* replaces all three keys */
+    bool ban, unban;   /* a ban also takes back the tasks that its hosts hold */
     bool make_admin, unmake_admin;
     /* If set, is called with the account locked, to make other changes for db_user_update. */
     bool (*edit)(struct user *user, void *context, GError **error);

@@ -65,8 +65,8 @@ static bool show_email(struct web *web, GError **error)
 static bool change_email(struct web *web, GError **error)
 {
     const char *typed = web_param(web, "password");
-    struct access_change change = {.email = web_param(web, "email")};
     struct user user;
+    struct access_change change = {&user, .email = web_param(web, "email")};
 
     if (!confirm(web, &user, error))
         return false;
@@ -96,7 +96,7 @@ static bool change_password(struct web *web, GError **error)
     if (!password_check_new(web->settings, typed, error) || !confirm(web, &user, error))
         return false;
     const char *hash = password_client_hash(web->arena, typed, user.email);
-    return change_access(web, (struct access_change){.passwd_hash = hash}, error);
+    return change_access(web, (struct access_change){&user, .passwd_hash = hash}, error);
 }
 
 ROUTE(password, .path = "account/password", .get = show_password, .post = change_password);
@@ -116,7 +116,7 @@ static bool replace_key(struct web *web, GError **error)
     struct user user;
 
     return confirm(web, &user, error) &&
-           change_access(web, (struct access_change){.new_key = true}, error);
+           change_access(web, (struct access_change){&user, .new_key = true}, error);
 }
 
 ROUTE(key, .path = "account/key", .get = show_key, .post = replace_key);

@@ -6,21 +6,16 @@
 #include "web/call.h"
 #include "web/limit.h"
 
-static bool check_key(const struct web *web, const struct user *user, GError **error)
-{
-    if (!user->account.id ||
-        !g_str_equal(user->account.authenticator, web_param(web, "account_key")))
-        return call_refuse(error, CALL_NOT_FOUND,
-                           "no account has this key; a weak key will not do");
-    return !user->account.banned || call_refuse(error, CALL_OTHER, ACCOUNT_BANNED_TEXT);
-}
-
 /* Every call here answers <success/>, unless it fails. */
 static bool admit(struct web *web, struct user *user_r, GError **error)
 {
     wire_flag(web->body, "success", true);
-    return db_user_read_by_key(web->db, web->arena, web_param(web, "account_key"), user_r, error) &&
-           check_key(web, user_r, error);
+    if (!db_user_read_by_key(web->db, web->arena, web_param(web, "account_key"), user_r, error))
+        return false;
+    if (!user_r->account.id)
+        return call_refuse(error, CALL_NOT_FOUND,
+                           "no account has this key; a weak key will not do");
+    return !user_r->account.banned || call_refuse(error, CALL_OTHER, ACCOUNT_BANNED_TEXT);
 }
 
 static void write_prefs(GString *xml, const char *tag, const char *inner_tag, const char *prefs)
@@ -99,8 +94,7 @@ static bool edit(struct user *user, void *context, GError **error)
     const struct web *web = context;
     const char *name = given(web, "name"), *venue = given(web, "venue");
 
-    if (!check_key(web, user, error) ||
-        (name && !account_set_name(web->arena, user, name, error)) ||
+    if ((name && !account_set_name(web->arena, user, name, error)) ||
         (venue && !account_check_venue(venue, error)))
         return false;
     if (venue)
@@ -132,11 +126,11 @@ static bool add_access(struct web *web, const struct user *user, struct access_c
 
 static bool set_info(struct web *web, GError **error)
 {
-    struct access_change change = {.edit = edit, .context = web};
-    struct user user;
+    struct user user, changed;
+    struct access_change change = {&user, .edit = edit, .context = web};
 
     return admit(web, &user, error) && add_access(web, &user, &change, error) &&
-           account_change(web->db, web->arena, user.account.id, change, &user, error);
+           account_change(web->db, web->arena, user.account.id, change, &changed, error);
 }
 
 CALL(set_info, "am_set_info.php", "am_set_info_reply");

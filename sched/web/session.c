@@ -1,5 +1,6 @@
 #include "web/session.h"
 
+#include "account/account.h"
 #include "proto/address.h"
 
 #include <openssl/crypto.h>
@@ -70,13 +71,9 @@ static bool store_session(struct db *db, void *context, GError **error)
     const struct user *checked = entry->checked;
     struct user user;
 
-    if (!db_user_find(db, web->arena, "", checked->account.id, &user, error))
-        return false;
-    if (!user.account.id || user.account.banned || user.admin != checked->admin ||
-        !g_str_equal(user.password, checked->password) ||
-        !g_str_equal(user.account.authenticator, checked->account.authenticator))
-        return fail(error, ERROR_INPUT, "the account has just been changed; sign in again");
-    return db_session_end(db, web->cookie, error) &&
+    return db_user_find(db, web->arena, "", checked->account.id, &user, error) &&
+           account_check_unchanged(&user, checked, error) &&
+           db_session_end(db, web->cookie, error) &&
            db_session_start(db, entry->token, user.account.id, web->now, web->now + SESSION_SECONDS,
                             error);
 }
