@@ -50,31 +50,12 @@ static bool is_bcrypt(const char *text)
            text[3] == '$' && strncmp(text + 4, "04$", 3) >= 0 && strncmp(text + 4, "14$", 3) <= 0;
 }
 
-static struct {
-    GMutex mutex;
-    GCond freed;
-    guint busy;
-} hashers;
-
-/* The caller frees the result, which is NULL if the setting is damaged. Half of the CPUs are left
- * to the scheduler, however many people sign in. */
+/* The caller frees the result, which is NULL if the setting is damaged. */
 static char *run_crypt(const char *passwd_hash, const char *setting)
 {
     g_autofree struct crypt_data *scratch = g_new0(struct crypt_data, 1);
 
-    g_mutex_lock(&hashers.mutex);
-    while (hashers.busy >= MAX(1, g_get_num_processors() / 2))
-        g_cond_wait(&hashers.freed, &hashers.mutex);
-    hashers.busy++;
-    g_mutex_unlock(&hashers.mutex);
-
-    char *result = g_strdup(crypt_rn(passwd_hash, setting, scratch, sizeof *scratch));
-
-    g_mutex_lock(&hashers.mutex);
-    hashers.busy--;
-    g_cond_signal(&hashers.freed);
-    g_mutex_unlock(&hashers.mutex);
-    return result;
+    return g_strdup(crypt_rn(passwd_hash, setting, scratch, sizeof *scratch));
 }
 
 const char *password_protect(struct arena *arena, const char *passwd_hash, GError **error)

@@ -19,8 +19,7 @@ const char *password_client_hash(struct arena *arena, const char *typed, const c
 /* Whether a typed password will do as a new one. */
 bool password_check_new(const struct settings *settings, const char *typed, GError **error);
 
-/* The next two take tens of milliseconds, and wait while half the CPUs are busy with them. Call
- * them outside transactions. */
+/* The next two take tens of milliseconds. Call them outside transactions. */
 
 /* The form to store, or NULL. */
 const char *password_protect(struct arena *arena, const char *passwd_hash, GError **error);

@@ -78,7 +78,8 @@ static bool change_email(struct web *web, GError **error)
     return change_access(web, change, error);
 }
 
-ROUTE(email, .path = "account/email", .get = show_email, .post = change_email);
+ROUTE(email, .path = "account/email", .get = show_email, .post = change_email,
+      .hashes_password = true);
 
 static bool show_password(struct web *web, GError **error)
 {
@@ -99,7 +100,8 @@ static bool change_password(struct web *web, GError **error)
     return change_access(web, (struct access_change){&user, .passwd_hash = hash}, error);
 }
 
-ROUTE(password, .path = "account/password", .get = show_password, .post = change_password);
+ROUTE(password, .path = "account/password", .get = show_password, .post = change_password,
+      .hashes_password = true);
 
 static bool show_key(struct web *web, GError **error)
 {
@@ -119,7 +121,7 @@ static bool replace_key(struct web *web, GError **error)
            change_access(web, (struct access_change){&user, .new_key = true}, error);
 }
 
-ROUTE(key, .path = "account/key", .get = show_key, .post = replace_key);
+ROUTE(key, .path = "account/key", .get = show_key, .post = replace_key, .hashes_password = true);
 
 static bool show_deletion(struct web *web, GError **error)
 {
@@ -148,4 +150,5 @@ static bool delete_account(struct web *web, GError **error)
     return true;
 }
 
-ROUTE(deletion, .path = "account/delete", .get = show_deletion, .post = delete_account);
+ROUTE(deletion, .path = "account/delete", .get = show_deletion, .post = delete_account,
+      .hashes_password = true);

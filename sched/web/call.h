@@ -31,13 +31,14 @@ enum call_error {
 bool call_run(struct web *web, const char *root, web_handler *write, GError **error);
 void call_failed(struct web *web, const GError *error);
 
-/* Declares a call: CALL(look_up, "lookup_account.php", "account_out"); */
-#define CALL(write, call_path, root)                                                               \
+/* Declares a call: CALL(look_up, "lookup_account.php", "account_out", more members of its route);
+ */
+#define CALL(write, call_path, root, ...)                                                          \
     static bool write##_call(struct web *web, GError **error)                                      \
     {                                                                                              \
         return call_run(web, root, write, error);                                                  \
     }                                                                                              \
-    ROUTE(write, .path = (call_path), .call = write##_call, .failed = call_failed)
+    ROUTE(write, .path = (call_path), .call = write##_call, .failed = call_failed, __VA_ARGS__)
 
 /* Plain text as the HTML that managers show, with its line breaks. */
 const char *call_html(struct arena *arena, const char *text);

@@ -48,7 +48,7 @@ static bool look_up(struct web *web, GError **error)
     return *web_param(web, "passwd_hash") ? sign_in(web, error) : say_whether_known(web, error);
 }
 
-CALL(look_up, "lookup_account.php", "account_out");
+CALL(look_up, "lookup_account.php", "account_out", .hashes_password = true);
 
 /* An account manager sends 0 for an anonymous account, whose owner has agreed to its own terms. */
 static bool take_consent(struct web *web, struct user *user, GError **error)
@@ -101,4 +101,4 @@ static bool create(struct web *web, GError **error)
                        "%s already has an account, with another password", draft.email);
 }
 
-CALL(create, "create_account.php", "account_out");
+CALL(create, "create_account.php", "account_out", .hashes_password = true);

@@ -133,7 +133,7 @@ static bool set_info(struct web *web, GError **error)
            account_change(web->db, web->arena, user.account.id, change, &changed, error);
 }
 
-CALL(set_info, "am_set_info.php", "am_set_info_reply");
+CALL(set_info, "am_set_info.php", "am_set_info_reply", .hashes_password = true);
 
 static bool set_host_info(struct web *web, GError **error)
 {

@@ -6,6 +6,7 @@
 #include "catalog/load.h"
 #include "db/generation.h"
 #include "proto/address.h"
+#include "web/gate.h"
 #include "web/layout.h"
 #include "web/page.h"
 #include "web/route.h"
@@ -16,7 +17,9 @@
 #define DB_LOCK_SECONDS 3
 #define DB_ANSWER_SECONDS 10
 #define SPARE_THREADS 2
-#define STUCK_SECONDS 1
+#define TURN_PATIENCE_SECONDS 1
+#define PASSWORDS_WAITING 32
+#define PASSWORD_PATIENCE_SECONDS 5
 #define RETRY_SECONDS 30
 #define MAX_FORM_BYTES 65536
 #define MAX_PARAMS 1000
@@ -26,19 +29,23 @@
 
 struct server {
     const struct settings *settings; /* as at the start */
-    GAsyncQueue *idle_dbs;           /* one for each thread; the last used comes first */
-    GMutex turn_lock;                /* for the next three */
-    GCond turn_ended;
-    int turns;           /* routes that are using the database */
-    gint64 last_turn_us; /* when the latest began */
-    GMutex lock;         /* for the rest */
+    GAsyncQueue *idle_dbs;           /* one for each turn; the last used comes first */
+    struct gate turns;               /* at the database */
+    struct gate passwords;           /* comes first, so that those who wait at it hold no turn */
+    GMutex lock;                     /* for the rest */
     struct catalog *catalog;
     struct trouble database;
 };
 
+/* However many people sign in, half of the CPUs and of the turns are left for the rest. */
+static int password_seats(const struct settings *settings)
+{
+    return MAX(1, MIN((int)g_get_num_processors(), settings->web.threads) / 2);
+}
+
 int server_threads(const struct settings *settings)
 {
-    return settings->web.threads + SPARE_THREADS;
+    return settings->web.threads + password_seats(settings) + PASSWORDS_WAITING + SPARE_THREADS;
 }
 
 struct server *server_new(const struct settings *settings)
@@ -47,7 +54,13 @@ struct server *server_new(const struct settings *settings)
 
     server->settings = settings;
     server->idle_dbs = g_async_queue_new_full((GDestroyNotify)db_free);
-    for (int i = 0; i < server_threads(settings); i++) {
+    server->turns = (struct gate){.seats = settings->web.threads,
+                                  .max_waiting = G_MAXINT,
+                                  .patience_seconds = TURN_PATIENCE_SECONDS};
+    server->passwords = (struct gate){.seats = password_seats(settings),
+                                      .max_waiting = PASSWORDS_WAITING,
+                                      .patience_seconds = PASSWORD_PATIENCE_SECONDS};
+    for (int i = 0; i < settings->web.threads; i++) {
         struct db *db = db_new(settings, ".");
 
         db_set_patience(db, DB_LOCK_SECONDS, DB_ANSWER_SECONDS);
@@ -163,10 +176,15 @@ static bool take_form(struct web *web, GError **error)
     return web->route->get(web, error);
 }
 
+static bool is_post(const struct web *web)
+{
+    return g_str_equal(web_variable(web, "REQUEST_METHOD"), "POST");
+}
+
 static bool run_page(struct web *web, GError **error)
 {
     const struct route *route = web->route;
-    bool posts = g_str_equal(web_variable(web, "REQUEST_METHOD"), "POST");
+    bool posts = is_post(web);
 
     if (!session_resume(web, error))
         return false;
@@ -182,29 +200,30 @@ static bool run_page(struct web *web, GError **error)
     return posts ? take_form(web, error) : route->get(web, error);
 }
 
-/* Waits for one of web.threads turns, but only while the line moves. */
-static bool take_turn(struct server *server, GError **error)
+static bool run_with_db(struct server *server, struct web *web, GError **error)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->turn_lock);
+    if (!gate_enter(&server->turns))
+        return fail(error, ERROR_DB_BUSY, "every thread is waiting for the database");
+    web->db = g_async_queue_pop(server->idle_dbs);
+    bool done = find_catalog(server, web, error) &&
+                (web->route && web->route->call ? web->route->call : run_page)(web, error);
 
-    while (server->turns == server->settings->web.threads) {
-        gint64 stuck_us = server->last_turn_us + STUCK_SECONDS * G_TIME_SPAN_SECOND;
-
-        if (g_get_monotonic_time() >= stuck_us)
-            return fail(error, ERROR_DB_BUSY, "every thread is waiting for the database");
-        g_cond_wait_until(&server->turn_ended, &server->turn_lock, stuck_us);
-    }
-    server->turns++;
-    server->last_turn_us = g_get_monotonic_time();
-    return true;
+    db_rollback(web->db);
+    g_async_queue_push_front(server->idle_dbs, g_steal_pointer(&web->db));
+    gate_leave(&server->turns);
+    return done;
 }
 
-static void end_turn(struct server *server)
+static bool run_with_password(struct server *server, struct web *web, GError **error)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->turn_lock);
+    if (!gate_enter(&server->passwords)) {
+        web->status = HTTP_TOO_MANY;
+        return fail(error, ERROR_INPUT, "many people are signing in just now; try again shortly");
+    }
+    bool done = run_with_db(server, web, error);
 
-    server->turns--;
-    g_cond_signal(&server->turn_ended);
+    gate_leave(&server->passwords);
+    return done;
 }
 
 static bool run(struct server *server, struct web *web, FCGX_Request *request, GError **error)
@@ -215,13 +234,9 @@ static bool run(struct server *server, struct web *web, FCGX_Request *request, G
         return false;
     if (route && route->without_db)
         return route->call(web, error);
-    if (!take_turn(server, error))
-        return false;
-    bool done = find_catalog(server, web, error) &&
-                (route && route->call ? route->call(web, error) : run_page(web, error));
-
-    end_turn(server);
-    return done;
+    if (route && route->hashes_password && (route->call || is_post(web)))
+        return run_with_password(server, web, error);
+    return run_with_db(server, web, error);
 }
 
 static void answer_failure(struct web *web, const GError *error)
@@ -233,7 +248,8 @@ static void answer_failure(struct web *web, const GError *error)
     web->title = web->problem = NULL;
     web->cacheable = false;
     web->assets.count = 0;
-    web->status = HTTP_BAD_REQUEST;
+    if (web->status != HTTP_TOO_MANY)
+        web->status = HTTP_BAD_REQUEST;
     web_answer(web, TYPE_TEXT);
     if (error_is(error, ERROR_DB_DOWN) || error_is(error, ERROR_DB_BUSY)) {
         web->status = HTTP_UNAVAILABLE;
@@ -293,7 +309,6 @@ void server_handle(FCGX_Request *request, void *context)
     g_autoptr(GHashTable) params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GError) error = NULL;
     struct web web = {.arena = arena,
-                      .db = g_async_queue_pop(server->idle_dbs),
                       .settings = server->settings,
                       .now = clock_now(),
                       .status = HTTP_OK,
@@ -310,9 +325,6 @@ void server_handle(FCGX_Request *request, void *context)
     route_match(&web);
     if (!run(server, &web, request, &error))
         answer_failure(&web, error);
-    if (web.catalog || error)
-        db_rollback(web.db);
-    g_async_queue_push_front(server->idle_dbs, web.db);
     send_answer(&web, request);
     /* These threads outlive main, and OpenSSL's clean-up at exit expects none to hold its state. */
     OPENSSL_thread_stop();

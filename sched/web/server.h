@@ -12,6 +12,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
 
 void server_handle(FCGX_Request *request, void *context); /* context is the server */
 
-/* More than web.threads: the rest never wait long for the database, and so can answer `health`. */
+/* More than web.threads: some wait to check a password, and the rest never wait long for the
+ * database, and so can answer `health`. */
 int server_threads(const struct settings *settings);
-

@@ -48,7 +48,8 @@ static bool sign_in(struct web *web, GError **error)
            enter(web, &user, error);
 }
 
-ROUTE(sign_in, .path = "sign-in", .access = ACCESS_PUBLIC, .get = show_sign_in, .post = sign_in);
+ROUTE(sign_in, .path = "sign-in", .access = ACCESS_PUBLIC, .get = show_sign_in, .post = sign_in,
+      .hashes_password = true);
 
 static bool show_key_sign_in(struct web *web, GError **error G_GNUC_UNUSED)
 {
@@ -176,4 +177,5 @@ static bool sign_up(struct web *web, GError **error)
            enter(web, &user, error);
 }
 
-ROUTE(sign_up, .path = "sign-up", .access = ACCESS_PUBLIC, .get = show_sign_up, .post = sign_up);
+ROUTE(sign_up, .path = "sign-up", .access = ACCESS_PUBLIC, .get = show_sign_up, .post = sign_up,
+      .hashes_password = true);

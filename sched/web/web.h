@@ -21,8 +21,8 @@ enum http_status {
 };
 
 struct web {
-    struct arena *arena; /* lasts as long as the request */
-    struct db *db;       /* this thread's; an open transaction is rolled back afterwards */
+    struct arena *arena;           /* lasts as long as the request */
+    struct db *db;                 /* an open transaction is rolled back afterwards */
     const struct catalog *catalog; /* current; but see route.without_db */
     const struct settings *settings;
     const struct route *route; /* NULL if none matches */
@@ -67,11 +67,12 @@ struct route {
     web_handler *call;
     /* If set, it writes the answer to a failure. web->status is set already, and may be changed. */
     void (*failed)(struct web *web, const GError *error);
-    /* A call that runs when the database is down. catalog is NULL, and it ends its own
-     * transactions. */
+    /* A call that runs when the database is down. db and catalog are NULL. */
     bool without_db;
-    const char
-        *menu; /* its label in the navigation, if any; admins' routes get a row of their own */
+    /* Its post or call may run bcrypt, and so waits in a line of its own. */
+    bool hashes_password;
+    /* Its label in the navigation, if any. Admins' routes get a row of their own. */
+    const char *menu;
     int menu_order;
 };
 

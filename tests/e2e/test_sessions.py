@@ -1,10 +1,14 @@
 """The web service's guards: sessions, forms from other sites, limits, bad input and faults."""
 
+import contextlib
 import signal
+import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from calling import call, look_up, number
 from project import free_port
 from visitor import PASSWORD, Visitor
 
@@ -141,6 +145,44 @@ def test_guessing_is_limited(site, ann):
     assert any(guesser.request("sign-in/key", {**fields, "key": i}).status == 429
                for i in range(200))
     assert Visitor(site, "127.0.0.4").submit("sign-in/key", key=ann.key).path == "account"
+
+
+@contextlib.contextmanager
+def uncommitted(project, statement):
+    """Holds the statement's locks, and commits it on leaving."""
+    with subprocess.Popen([*project.client(), "--unbuffered", "-N"], cwd=project.dir, text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
+        print(f"BEGIN; {statement}; SELECT 1;", file=client.stdin, flush=True)
+        client.stdout.readline()
+        yield
+        client.stdin.write("COMMIT;")
+
+
+@pytest.mark.parametrize("by_call", [False, True])
+def test_a_change_under_way_does_not_undo_an_admins_reset(site, ann, by_call):
+    with ThreadPoolExecutor(1) as pool:
+        with uncommitted(site, f"UPDATE account SET admin = 1, password = '' WHERE id = {ann.id}"):
+            change = pool.submit(call, site, "am_set_info", account_key=ann.key,
+                                 password_hash="a" * 32) if by_call else \
+                pool.submit(ann.submit, "account/password", password=PASSWORD, new_password="x" * 8)
+            site.wait_until(lambda: site.sql(
+                "SELECT 1 FROM information_schema.processlist "
+                f"WHERE info LIKE '%id = {ann.id} FOR UPDATE'"))
+        answer = change.result()
+    assert site.sql(f"SELECT password FROM account WHERE id = {ann.id}") == [[""]]
+    assert "just been changed" in (answer.findtext("error_msg") if by_call else answer.text)
+
+
+def test_a_crowd_of_password_checks_holds_up_no_page(site, ann):
+    with ThreadPoolExecutor(60) as pool:
+        checks = [pool.submit(look_up, site, ann.email, address="127.0.0.9") for _ in range(60)]
+        site.wait_until(lambda: any(check.done() for check in checks))
+        assert ann.request("health").status == ann.request("account").status == 200
+        waiting = sum(not check.done() for check in checks)
+    answers = [check.result() for check in checks]
+    admitted = sum(number(answer) == 0 for answer in answers)
+    assert waiting > 16 and admitted > 32
+    assert admitted + sum("try again" in each.findtext("error_msg", "") for each in answers) == 60
 
 
 def test_bad_input_is_refused_plainly(ann):
