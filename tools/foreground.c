@@ -50,7 +50,6 @@ static bool run_foreground(struct cli *cli, GError **error)
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
     sigaddset(&signals, SIGCHLD);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     /* Parts that were started elsewhere would be outside the unit's limits. */

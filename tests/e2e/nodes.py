@@ -3,7 +3,7 @@
 import copy
 
 SHARED = ("tender.conf", "plan_class_spec.xml", "html", "keys", "download", "upload", "results",
-          "archive")
+          "archive", "stats")
 
 
 def node_of(project, name):
