@@ -70,7 +70,8 @@ def test_file_is_stored_once_and_never_changed(output, data):
 
 def test_a_silent_sender_does_not_keep_the_service_from_stopping(output):
     with output.start_sending(DATA):
-        assert "did not stop" not in output.project.tender("restart").stderr
+        output.project.tender("restart")
+        assert "did not stop" not in output.project.log("supervisor")
     assert output.host.upload(output.file, DATA).status == 0 and output.stored() == DATA
 
 
