@@ -14,6 +14,7 @@ enum account_refusal {
     ACCOUNT_UNKNOWN,
     ACCOUNT_WRONG_PASSWORD,
     ACCOUNT_BANNED,
+    ACCOUNT_SIGNUP_CLOSED,
     ACCOUNT_CHANGED, /* since its password or key was checked */
 };
 

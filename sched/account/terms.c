@@ -1,5 +1,6 @@
 #include "account/terms.h"
 
+#include "account/refusal.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -33,4 +34,20 @@ const char *terms_read(struct arena *arena, const char *dir, GError **error)
     g_string_replace(text, "\r\n", "\n", 0);
     g_strdelimit(text->str, "\r", '\n');
     return g_strstrip(arena_own(arena, text_printable(span_of(text->str), true), g_free));
+}
+
+const char *terms_for_sign_up(struct arena *arena, const struct settings *settings, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    const char *terms = settings->accounts.signup ? terms_read(arena, ".", &fault) : NULL;
+
+    if (fault)
+        g_warning("nobody can sign up: %s", fault->message);
+    if (!terms)
+        g_set_error_literal(error, ACCOUNT_ERROR, ACCOUNT_SIGNUP_CLOSED,
+                            fault
+                                ? "nobody can join until the project's admins mend its terms of use"
+                                : "this project takes new volunteers by invitation; ask the people "
+                                  "who run it for an account");
+    return terms;
 }

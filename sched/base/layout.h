@@ -11,6 +11,7 @@
 #define PATH_UPLOAD "upload"
 #define PATH_RESULTS "results"
 #define PATH_STATISTICS "stats"
+#define PATH_TERMS "terms_of_use.txt"
 #define PATH_LOG "log"
 #define PATH_RUN "run"
 

@@ -32,6 +32,8 @@ static enum call_error number_of(enum account_refusal refusal)
         return CALL_NOT_FOUND;
     case ACCOUNT_WRONG_PASSWORD:
         return CALL_WRONG_PASSWORD;
+    case ACCOUNT_SIGNUP_CLOSED:
+        return CALL_SIGNUP_CLOSED;
     default:
         return CALL_OTHER;
     }

@@ -53,11 +53,8 @@ CALL(look_up, "lookup_account.php", "account_out", .hashes_password = true);
 /* An account manager sends 0 for an anonymous account, whose owner has agreed to its own terms. */
 static bool take_consent(struct web *web, struct user *user, GError **error)
 {
-    const char *terms = terms_read(web->arena, ".", error);
     const char *flag = web_param(web, "consent_flag");
 
-    if (!terms || !*terms)
-        return terms;
     if (g_str_equal(flag, "1"))
         user->consent_time = web->now;
     return user->consent_time || (g_str_equal(flag, "0") && *web_param(web, "source")) ||
@@ -66,9 +63,9 @@ static bool take_consent(struct web *web, struct user *user, GError **error)
                        web->settings->project.url);
 }
 
-static bool sign_up(struct web *web, struct user *user, GError **error)
+static bool sign_up(struct web *web, const char *terms, struct user *user, GError **error)
 {
-    if (!take_consent(web, user, error))
+    if (*terms && !take_consent(web, user, error))
         return false;
     if (!limit_allows_signup(web))
         return limit_refuse(web, error);
@@ -81,16 +78,15 @@ static bool sign_up(struct web *web, struct user *user, GError **error)
 /* With the right password an address that is taken succeeds too, so the call can be repeated. */
 static bool create(struct web *web, GError **error)
 {
+    const char *terms = terms_for_sign_up(web->arena, web->settings, error);
     struct user draft, holder;
 
-    if (!web->settings->accounts.signup)
-        return call_refuse(error, CALL_SIGNUP_CLOSED, "the project is not taking new accounts");
-    if (!account_draft(web->arena, web_param(web, "email_addr"), &draft, error) ||
+    if (!terms || !account_draft(web->arena, web_param(web, "email_addr"), &draft, error) ||
         !account_set_name(web->arena, &draft, web_param(web, "user_name"), error) ||
         !read_by_address(web, &holder, error))
         return false;
     if (!holder.account.id) {
-        if (sign_up(web, &draft, error) || !account_refused(*error, ACCOUNT_ADDRESS_TAKEN))
+        if (sign_up(web, terms, &draft, error) || !account_refused(*error, ACCOUNT_ADDRESS_TAKEN))
             return !*error;
         g_clear_error(error);
     }

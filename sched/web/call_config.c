@@ -6,17 +6,22 @@
 #define ROOT "project_config"
 #define NAME_BYTES 255
 
-/* A manager takes the terms for HTML if they hold any entity, and otherwise for plain text. */
-static bool write_terms(struct web *web, GError **error)
+/* Returns whether a manager may offer sign-up. It takes the terms for HTML if they hold any entity,
+ * and otherwise for plain text. */
+static bool write_terms(struct web *web)
 {
-    const char *terms = terms_read(web->arena, ".", error);
+    const char *terms = terms_for_sign_up(web->arena, web->settings, NULL);
     size_t start = web->body->len;
 
     if (!terms || !*terms)
         return terms;
     wire_text(web->body, "terms_of_use",
               strpbrk(terms, "<>&") ? call_html(web->arena, terms) : terms, SIZE_MAX);
-    return web->body->len - start <= TERMS_MAX_BYTES || fail(error, ERROR_SYSTEM, TERMS_TOO_LONG);
+    if (web->body->len - start <= TERMS_MAX_BYTES)
+        return true;
+    g_warning("nobody can sign up from BOINC Manager: " TERMS_TOO_LONG);
+    g_string_truncate(web->body, start);
+    return false;
 }
 
 static void write_platform(GString *xml, const struct version *version)
@@ -42,7 +47,7 @@ static void write_platforms(struct web *web)
     wire_close(web->body, "platforms");
 }
 
-static bool write_config(struct web *web, GError **error)
+static bool write_config(struct web *web, G_GNUC_UNUSED GError **error)
 {
     const struct settings *settings = web->settings;
 
@@ -50,11 +55,11 @@ static bool write_config(struct web *web, GError **error)
     wire_text(web->body, "master_url", settings->project.url, SIZE_MAX);
     wire_text(web->body, "web_rpc_url_base", settings->project.url, SIZE_MAX);
     wire_int(web->body, "min_passwd_length", settings->accounts.min_password_length);
-    wire_flag(web->body, "account_creation_disabled", !settings->accounts.signup);
     wire_int(web->body, "web_stopped", 0);
     wire_int(web->body, "sched_stopped", 0);
     write_platforms(web);
-    return write_terms(web, error);
+    wire_flag(web->body, "account_creation_disabled", !write_terms(web));
+    return true;
 }
 
 static bool answer(struct web *web, GError **error)

@@ -21,6 +21,16 @@ void page_use(struct web *web, const char *asset)
     *LIST_ADD(web->arena, web->assets) = asset;
 }
 
+/* One that opens with an address keeps its case. */
+const char *page_sentence(const struct web *web, const char *message)
+{
+    bool opens_with_word = !memchr(message, '@', strcspn(message, " "));
+
+    return arena_printf(web->arena, "%c%s%s",
+                        opens_with_word ? g_ascii_toupper(*message) : *message, message + 1,
+                        g_str_has_suffix(message, ".") ? "" : ".");
+}
+
 bool page_refuse(struct web *web, enum http_status status, const char *message)
 {
     web->status = status;

@@ -21,6 +21,9 @@ void page_use(struct web *web, const char *asset);
 bool page_refuse(struct web *web, enum http_status status, const char *message);
 bool page_not_found(struct web *web);
 
+/* An error's message, which is a phrase as commands print it, as a sentence. */
+const char *page_sentence(const struct web *web, const char *message);
+
 /* Opens a <form> that posts to the path, with the token that proves where it came from. */
 void html_form(struct web *web, const char *path);
 

@@ -149,15 +149,6 @@ static bool is_refusal(const GError *error)
     return error_is(error, ERROR_INPUT) || error->domain == ACCOUNT_ERROR;
 }
 
-/* Messages are phrases, as commands print them. One that opens with an address keeps its case. */
-static const char *as_sentence(struct arena *arena, const char *message)
-{
-    bool opens_with_word = !memchr(message, '@', strcspn(message, " "));
-
-    return arena_printf(arena, "%c%s%s", opens_with_word ? g_ascii_toupper(*message) : *message,
-                        message + 1, g_str_has_suffix(message, ".") ? "" : ".");
-}
-
 static bool take_form(struct web *web, GError **error)
 {
     if (!session_made_form(web))
@@ -168,7 +159,7 @@ static bool take_form(struct web *web, GError **error)
         return true;
     if (!web->route->get || !is_refusal(*error))
         return false;
-    web->problem = as_sentence(web->arena, (*error)->message);
+    web->problem = page_sentence(web, (*error)->message);
     if (web->status == HTTP_OK)
         web->status = HTTP_BAD_REQUEST;
     g_clear_error(error);
@@ -241,7 +232,7 @@ static bool run(struct server *server, struct web *web, FCGX_Request *request, G
 
 static void answer_failure(struct web *web, const GError *error)
 {
-    const char *message = as_sentence(web->arena, error->message);
+    const char *message = page_sentence(web, error->message);
 
     g_string_truncate(web->body, 0);
     g_string_truncate(web->headers, 0);

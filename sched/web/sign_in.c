@@ -114,23 +114,17 @@ static bool sign_out(struct web *web, GError **error)
 
 ROUTE(sign_out, .path = "sign-out", .post = sign_out);
 
-static bool refuse_sign_up(struct web *web)
+static bool show_sign_up(struct web *web, GError **error G_GNUC_UNUSED)
 {
-    page_refuse(web, HTTP_FORBIDDEN,
-                "This project takes new volunteers by invitation. Ask the people who run it for "
-                "an account.");
-    page_begin(web, "Sign-up is closed");
-    return true;
-}
+    g_autoptr(GError) closed = NULL;
+    const char *terms = terms_for_sign_up(web->arena, web->settings, &closed);
 
-static bool show_sign_up(struct web *web, GError **error)
-{
-    if (!web->settings->accounts.signup)
-        return refuse_sign_up(web);
-    const char *terms = terms_read(web->arena, ".", error);
-
-    if (!terms)
-        return false;
+    if (!terms) {
+        web->problem = NULL;
+        page_refuse(web, HTTP_FORBIDDEN, page_sentence(web, closed->message));
+        page_begin(web, "Sign-up is closed");
+        return true;
+    }
     page_begin(web, "Join %s", web->settings->project.name);
     begin_form(web, "sign-up", "");
     form_field(web, (struct form_field){
@@ -156,11 +150,8 @@ static bool show_sign_up(struct web *web, GError **error)
 static bool sign_up(struct web *web, GError **error)
 {
     const char *email = web_param(web, "email"), *password = web_param(web, "new_password");
+    const char *terms = terms_for_sign_up(web->arena, web->settings, error);
     struct user user;
-
-    if (!web->settings->accounts.signup)
-        return refuse_sign_up(web);
-    const char *terms = terms_read(web->arena, ".", error);
 
     if (!terms || !account_draft(web->arena, email, &user, error) ||
         !account_set_name(web->arena, &user, web_param(web, "name"), error) ||

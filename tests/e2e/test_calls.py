@@ -98,10 +98,18 @@ def test_terms_are_shown_and_need_consent(project, terms):
     assert number(create(project, "terms@example.org")) == -242
     assert int(Member(project, consent_flag=1, source="Manager").column("consent_time")) > 0
     assert Member(project, consent_flag=0, source="A manager").column("consent_time") == "0"
-    for text, cause in (("Be kind.".encode("utf-16"), "save it as UTF-8"), (b"&" * 9000, "64 KB")):
+
+
+def test_unusable_terms_stop_only_sign_up(project, member, terms):
+    for text, cause in ((b"&" * 9000, "64 KB"), ("Be kind.".encode("utf-16"), "save it as UTF-8")):
         terms.write_bytes(text)
-        assert number(call(project, "get_project_config")) == -183
-        assert cause in project.log("web")
+        config = call(project, "get_project_config")
+        assert number(config) == 0 and config.find("account_creation_disabled") is not None
+        assert config.find("terms_of_use") is None and cause in project.log("web")
+    assert number(create(project, "paused@example.org", consent_flag=1)) == -208
+    page = Visitor(project).get("sign-up")
+    assert page.status == 403 and "terms of use" in page.text
+    assert look_up(project, member.email).findtext("authenticator") == member.key
 
 
 @pytest.mark.parametrize("stored", [

@@ -59,7 +59,7 @@ def test_sign_up_follows_the_terms_and_the_setting(site):
     assert visitor.request("sign-up", {**form, **fields}).status == 403
     terms = site.dir / "terms_of_use.txt"
     terms.write_text("Be kind.")
-    terms.chmod(0o644)
+    terms.chmod(0o600)
     site.set("accounts.signup", "yes")
     page = visitor.submit("sign-up", **fields)
     assert page.status == 400 and "Be kind." in page.text
