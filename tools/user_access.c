@@ -155,7 +155,7 @@ static bool user_admin(struct cli *cli, GError **error)
         !apply(cli, &user, change, error))
         return false;
     report(cli, &user, invented,
-           arena_printf(cli->arena, "is an admin, and can sign in at %s",
+           arena_printf(cli->arena, "is an admin, and can sign in at %ssign-in",
                         cli->catalog->settings.project.url));
     return true;
 }

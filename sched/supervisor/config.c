@@ -8,6 +8,20 @@
 #include "supervisor/nginx.h"
 #include "supervisor/paths.h"
 
+/* The front page is where volunteers look for their account, whoever wrote it and when. */
+static const char *with_account_link(struct arena *arena, const char *page)
+{
+    if (g_regex_match_simple("href=[^> ]*\\b(" URL_ACCOUNT "|sign-in)[\"'> ]", page, G_REGEX_RAW,
+                             0))
+        return page;
+    const char *end = strcasestr(page, "</main>");
+
+    if (!end && !(end = strcasestr(page, "</body>")))
+        end = strchr(page, '\0');
+    return arena_printf(arena, "%.*s<p><a href=\"" URL_ACCOUNT "\">Your account</a></p>\n%s",
+                        (int)(end - page), page, end);
+}
+
 static const char *master_page(struct arena *arena, const char *dir,
                                const struct settings *settings, GError **error)
 {
@@ -18,8 +32,10 @@ static const char *master_page(struct arena *arena, const char *dir,
         {"@NAME@", name}, {"@URL@", settings->project.url}, {"@SCHEDULER@", scheduler}, {0}};
     const char *page = blank_fill(arena, template_path, fillings, error);
 
-    if (!page || strstr(page, arena_printf(arena, "<scheduler>%s</scheduler>", scheduler)))
-        return page;
+    if (!page)
+        return NULL;
+    if (strstr(page, arena_printf(arena, "<scheduler>%s</scheduler>", scheduler)))
+        return with_account_link(arena, page);
     fail(error, ERROR_INPUT,
          "%s: clients need the line <!-- <scheduler>@SCHEDULER@</scheduler> -->", template_path);
     return NULL;

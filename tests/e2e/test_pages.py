@@ -40,6 +40,18 @@ def test_the_front_page_leads_to_a_working_key(site):
     assert SimHost(command[0], command[1]).contact().xml.findtext("user_name") == "Zoë"
 
 
+def test_a_front_page_without_a_way_to_sign_in_is_given_one(site):
+    path = site.dir / "html/index.html"
+    shipped = path.read_text()
+    assert len(Visitor(site).get("").links("account")) == 1
+    path.write_text("<!-- <scheduler>@SCHEDULER@</scheduler> -->\n<main>Hello</main>\n")
+    site.tender("reload")
+    page = Visitor(site).get("")
+    path.write_text(shipped)
+    site.tender("reload")
+    assert page.links("account") and page.html.endswith("</main>\n")
+
+
 def test_sign_up_says_what_is_wrong_and_keeps_what_was_typed(site, ann):
     good = {"name": '"Bob"', "email": "bob@example.org", "new_password": PASSWORD}
     for change, message in (({"email": "bob"}, "not an email address"), ({"name": " "}, "A name"),
