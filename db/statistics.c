@@ -70,3 +70,17 @@ bool db_statistics_read(struct db *db, struct arena *arena, enum listed_table ta
         read_row(rows, arena, table, LIST_ADD(arena, *rows_r));
     return true;
 }
+
+void db_statistics_withdraw(struct db *db, int64_t now)
+{
+    sql_add(db, "INSERT INTO withdrawal VALUES (1, %ld) ON DUPLICATE KEY UPDATE time = %ld", now,
+            now);
+}
+
+bool db_statistics_withdrawal_time(struct db *db, int64_t *time_r, GError **error)
+{
+    g_autoptr(SqlRows) rows = sql_query(db, error, "SELECT time FROM withdrawal");
+
+    *time_r = rows && sql_next(rows) ? sql_int64(rows) : 0;
+    return rows;
+}

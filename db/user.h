@@ -6,7 +6,8 @@
 
 #define USER_TEXT_MAX_BYTES 254
 
-/* What the published statistics show of an account. The numbers are stored. */
+/* What the published statistics show of an account. The numbers are stored, and a higher one shows
+ * less. */
 enum listing {
     LISTING_ALL = 0,
     LISTING_NO_HOSTS = 1, /* its name and credit */

@@ -25,6 +25,12 @@ CREATE TABLE deleted_host (
     KEY (account_id)
 );
 
+-- At most one row: when something was last taken out of the statistics, by a choice, ban or deletion.
+CREATE TABLE withdrawal (
+    id TINYINT NOT NULL PRIMARY KEY,
+    time BIGINT NOT NULL
+);
+
 CREATE TABLE notice (
     id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
     account_id BIGINT NOT NULL, -- 0 for all

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/one_line.h"
 #include "db/session.h"
+#include "db/statistics.h"
 #include "model/venue.h"
 
 #include <openssl/crypto.h>
@@ -204,14 +205,24 @@ static bool change_email(const struct errand *errand, GError **error)
     return set_email(errand->arena, user, typed, error);
 }
 
+/* An account without credit was never published. */
+static void note_withdrawal(struct db *db, const struct user *user)
+{
+    if (user->account.credit.total > 0)
+        db_statistics_withdraw(db, clock_now());
+}
+
 static bool store_change(struct db *db, void *context, GError **error)
 {
     const struct errand *errand = context;
     const struct access_change *change = &errand->change;
     struct user *user = errand->user;
 
-    if (!lock_account(db, errand, error) ||
-        (change->edit && !change->edit(user, change->context, error)) ||
+    if (!lock_account(db, errand, error))
+        return false;
+    enum listing old_listing = user->listing;
+
+    if ((change->edit && !change->edit(user, change->context, error)) ||
         !change_email(errand, error) ||
         (change->new_key && !make_secret(errand->arena, &user->account.authenticator, error)))
         return false;
@@ -225,6 +236,8 @@ static bool store_change(struct db *db, void *context, GError **error)
     db_user_update_access(db, user);
     if (errand->password || change->new_key || change->ban || change->make_admin)
         db_sessions_end(db, errand->id);
+    if (user->listing > old_listing || change->ban)
+        note_withdrawal(db, user);
     return true;
 }
 
@@ -252,6 +265,7 @@ static bool store_deletion(struct db *db, void *context, GError **error)
     db_deletion_begin(db, (struct deletion){errand->id, clock_now()},
                       user->listing == LISTING_NONE ? "" : account_public_cpid(arena, user), hosts);
     db_sessions_end(db, errand->id);
+    note_withdrawal(db, user);
     return true;
 }
 

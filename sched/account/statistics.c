@@ -29,6 +29,7 @@ struct export
     struct db *db;
     const struct catalog *catalog;
     int folder; /* locked */
+    int64_t start_time;
     struct listed_totals totals;
 };
 
@@ -123,14 +124,19 @@ static bool write_hidden(struct export *export, int file, GError **error)
         return fail_errno(error, "cannot write in " PATH_STATISTICS "/");
     g_autoptr(GOutputStream) stream = g_unix_output_stream_new(descriptor, false);
 
+    /* It shows the accounts as they were at the start, and is dated so. */
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = export->start_time}};
+
     return write_content(export, file, stream, error) &&
-           (fsync(descriptor) == 0 || fail_errno(error, "cannot write in " PATH_STATISTICS "/"));
+           ((futimens(descriptor, times) == 0 && fsync(descriptor) == 0) ||
+            fail_errno(error, "cannot write in " PATH_STATISTICS "/"));
 }
 
 static bool publish(struct export *export, GError **error)
 {
     bool whole = true;
 
+    export->start_time = clock_now();
     remove_files(export->folder, true);
     for (int file = 0; file < FILES && whole; file++)
         whole = write_hidden(export, file, error);
@@ -167,17 +173,19 @@ bool statistics_export(struct db *db, const struct catalog *catalog, const char 
     return published;
 }
 
-static bool is_fresh(int folder)
+/* A large export takes minutes, so withdrawals bring about no more than one an hour. */
+static bool is_fresh(int folder, int64_t withdrawal_time)
 {
     struct stat status;
 
     return fstatat(folder, file_name(FILE_TOTALS, false).text, &status, 0) == 0 &&
-           ABS(clock_now() - status.st_mtime) < DAY;
+           ABS(clock_now() - status.st_mtime) < (withdrawal_time < status.st_mtime ? DAY : HOUR);
 }
 
 bool statistics_keep_up(struct db *db, const struct catalog *catalog, GError **error)
 {
     g_auto(Descriptor) folder = open_folder(".", error);
+    int64_t withdrawal_time;
 
     if (folder < 0)
         return false;
@@ -186,5 +194,7 @@ bool statistics_keep_up(struct db *db, const struct catalog *catalog, GError **e
     if (!catalog->settings.accounts.export_statistics)
         return (remove_files(folder, false) && remove_files(folder, true)) ||
                fail_errno(error, "cannot remove the files in " PATH_STATISTICS "/");
-    return is_fresh(folder) || publish(&(struct export){db, catalog, .folder = folder}, error);
+    return db_statistics_withdrawal_time(db, &withdrawal_time, error) &&
+           (is_fresh(folder, withdrawal_time) ||
+            publish(&(struct export){db, catalog, .folder = folder}, error));
 }

@@ -11,6 +11,7 @@
 bool statistics_export(struct db *db, const struct catalog *catalog, const char *dir,
                        struct listed_totals *totals_r, GError **error);
 
-/* For a service to call often. Exports if the files are a day old, or removes them if
- * accounts.export_statistics is off. Gives up quietly when the service stops. */
+/* For a service to call often. Exports if the files are a day old, or an hour old and something has
+ * been withdrawn since. Removes them if accounts.export_statistics is off. Gives up quietly when
+ * the service stops. */
 bool statistics_keep_up(struct db *db, const struct catalog *catalog, GError **error);

@@ -6,7 +6,7 @@ import os
 import urllib.request
 import xml.etree.ElementTree as ET
 
-from calling import Member, look_up, md5, number
+from calling import Member, call, look_up, md5, number
 from living import DONE, OPEN, study  # noqa: F401
 from simhost import Gpu, SimHost
 from visitor import PASSWORD, Visitor
@@ -178,6 +178,17 @@ def test_statistics_are_made_daily_and_withdrawn(shared_project):
     os.utime(folder / "tables.xml", (0, (folder / "tables.xml").stat().st_mtime - 86400))
     project.kill("lifecycle", wait=True)  # it looks twice a minute, and when it starts
     project.wait_until(lambda: published(project, "user.gz").count(">crowd<") == 1200)
+
+    first, second = project.sql("SELECT id, authenticator FROM account WHERE name = 'crowd'")[:2]
+    for left, withdraw in (
+            (1199, lambda: call(project, "am_set_info", account_key=first[1],
+                                consent_name="STATSEXPORT", consent_flag=0)),
+            (1198, lambda: project.tender("user", "delete", second[0], "--yes"))):
+        project.sql("UPDATE withdrawal SET time = 0")
+        withdraw()
+        os.utime(folder / "tables.xml", (0, (folder / "tables.xml").stat().st_mtime - 3600))
+        project.kill("lifecycle", wait=True)
+        project.wait_until(lambda: published(project, "user.gz").count(">crowd<") == left)
     project.set("accounts.export_statistics", "no")
     assert "export_statistics" in project.refused("statistics")
     project.kill("lifecycle", wait=True)
