@@ -205,11 +205,10 @@ static bool change_email(const struct errand *errand, GError **error)
     return set_email(errand->arena, user, typed, error);
 }
 
-/* An account without credit was never published. */
-static void note_withdrawal(struct db *db, const struct user *user)
+/* What the statistics show of it in fact. */
+static enum listing listing_of(const struct user *user)
 {
-    if (user->account.credit.total > 0)
-        db_statistics_withdraw(db, clock_now());
+    return user->account.credit.total > 0 && !user->account.banned ? user->listing : LISTING_NONE;
 }
 
 static bool store_change(struct db *db, void *context, GError **error)
@@ -220,7 +219,7 @@ static bool store_change(struct db *db, void *context, GError **error)
 
     if (!lock_account(db, errand, error))
         return false;
-    enum listing old_listing = user->listing;
+    enum listing old_listing = listing_of(user);
 
     if ((change->edit && !change->edit(user, change->context, error)) ||
         !change_email(errand, error) ||
@@ -236,8 +235,8 @@ static bool store_change(struct db *db, void *context, GError **error)
     db_user_update_access(db, user);
     if (errand->password || change->new_key || change->ban || change->make_admin)
         db_sessions_end(db, errand->id);
-    if (user->listing > old_listing || change->ban)
-        note_withdrawal(db, user);
+    if (listing_of(user) > old_listing)
+        db_statistics_withdraw(db, clock_now());
     return true;
 }
 
@@ -261,11 +260,13 @@ static bool store_deletion(struct db *db, void *context, GError **error)
         return false;
     LIST_EACH (host, hosts)
         host->cpid =
-            user->listing == LISTING_ALL ? password_md5(arena, host->cpid, user->email) : "";
+            listing_of(user) == LISTING_ALL ? password_md5(arena, host->cpid, user->email) : "";
     db_deletion_begin(db, (struct deletion){errand->id, clock_now()},
-                      user->listing == LISTING_NONE ? "" : account_public_cpid(arena, user), hosts);
+                      listing_of(user) == LISTING_NONE ? "" : account_public_cpid(arena, user),
+                      hosts);
     db_sessions_end(db, errand->id);
-    note_withdrawal(db, user);
+    if (listing_of(user) != LISTING_NONE)
+        db_statistics_withdraw(db, clock_now());
     return true;
 }
 

@@ -143,6 +143,9 @@ def test_statistics_show_credit_and_nothing_private(study):  # noqa: F811
     project.tender("user", "ban", banned.email)
     deleted_cpid = deleted.info().findtext("cpid")
     project.tender("user", "delete", deleted.email, "--yes")
+    idle = Member(project)
+    idle_cpid = idle.info().findtext("cpid")
+    project.tender("user", "delete", idle.email, "--yes")
     totals = project.json("statistics")
 
     users, machines = rows_of(project, "user"), rows_of(project, "host")
@@ -164,7 +167,7 @@ def test_statistics_show_credit_and_nothing_private(study):  # noqa: F811
     everything = "".join(published(project, f"{name.text}.gz") for name in index.iter("filename"))
     assert "<teams>" in everything
     for private in ("@example", "anns-laptop", listed.key, listed.column("cross_project_id"),
-                    listed.column("weak_key"), hosts[0].cpid):
+                    listed.column("weak_key"), hosts[0].cpid, idle_cpid):
         assert private not in everything
 
 
