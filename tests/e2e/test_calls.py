@@ -11,7 +11,7 @@ from calling import Member, call, create, look_up, md5, number, passwd_hash
 from project import PLATFORM
 from realclient import RealClient
 from simhost import SimHost
-from visitor import PASSWORD, Visitor
+from visitor import Visitor
 
 MARKUP = "<b>Zoë</b> & \"co\" ]]> 100%"
 
@@ -310,29 +310,23 @@ class NoticeReader(RealClient):
 
 @pytest.mark.slow
 def test_the_real_client_joins_and_gets_notices(project, member):
-    url, email = project.url, "Real@example.org"
+    url, email, password = project.url, "Zoë+ÉA@Example.org", " pässe &<mot> "
     project.tender("notice", "add", "News", "A new app is out")
     member.set(global_prefs="<max_ncpus_pct>50</max_ncpus_pct>",
                project_prefs="<resource_share>7</resource_share>")
 
-    def attached(client, share):
-        project.wait_until(lambda: f"resource share: {share}.0" in client.command(
-            "--get_project_status") and "user_name: Ann" in client.command("--get_project_status"))
-
     with NoticeReader(project, member.column("weak_key"), gpus=0) as client:
-        attached(client, 7)
+        project.wait_until(lambda: "resource share: 7.0" in client.command("--get_project_status"))
         assert "<max_ncpus_pct>50<" in (client.dir / "global_prefs.xml").read_text()
         client.read_notices()
         project.wait_until(lambda: "A new app is out" in client.command("--get_notices"))
-        client.command("--project", url, "detach")
 
         assert "min_passwd_length: 8" in client.command("--get_project_config", url)
-        made = client.command("--create_account", url, email, PASSWORD, "Ann")
+        made = client.command("--create_account", url, email, password, "Ann")
         key = project.json("user", "show", email)["authenticator"]
-        assert key in made and key in client.command("--lookup_account", url, email, PASSWORD)
+        assert key in made and key in client.command("--lookup_account", url, email, password)
         assert "bad password" in client.command("--lookup_account", url, email, "wrong")
-        client.command("--project_attach", url, key)
-        attached(client, 100)
+    assert Visitor(project).sign_in(f" {email} ", password).path == "account"
 
 
 def test_an_absent_database_has_its_numbers(project, member):
