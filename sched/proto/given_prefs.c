@@ -36,7 +36,8 @@ static const char *const reserved_tags[] = {"account",
 /* The client or the scheduler writes these itself. */
 static const char *const dropped_tags[] = {"source_project", "source_scheduler", "mod_time", NULL};
 
-static bool write_children(GString *xml, const struct element *parent, GError **error);
+static bool check_children(const struct element *parent, GError **error);
+static void write_element(GString *xml, const struct element *element);
 
 static bool check_element(const struct element *element, GError **error)
 {
@@ -50,39 +51,35 @@ static bool check_element(const struct element *element, GError **error)
         !(text_parse_real(element->text, &share) && share <= PREFS_MAX_RESOURCE_SHARE))
         return element_fail(element, error, "<%s> takes a number from 0 to %.0f", element->tag,
                             PREFS_MAX_RESOURCE_SHARE);
-    return !*element->text || element->children.count == 0 ||
-           element_fail(element, error, "<%s> holds both text and elements", element->tag);
+    if (*element->text && element->children.count > 0)
+        return element_fail(element, error, "<%s> holds both text and elements", element->tag);
+    return check_children(element, error);
 }
 
-static bool write_group(GString *xml, const char *tag, const struct element *element,
-                        GError **error)
+static bool check_children(const struct element *parent, GError **error)
 {
-    wire_open(xml, tag);
-    if (!write_children(xml, element, error))
-        return false;
-    wire_close(xml, tag);
+    LIST_EACH (child, parent->children)
+        if (!check_element(child, error))
+            return false;
     return true;
 }
 
-static bool write_element(GString *xml, const struct element *element, GError **error)
+static void write_group(GString *xml, const char *tag, const struct element *element)
 {
-    if (!check_element(element, error))
-        return false;
+    wire_open(xml, tag);
+    LIST_EACH (child, element->children)
+        write_element(xml, child);
+    wire_close(xml, tag);
+}
+
+static void write_element(GString *xml, const struct element *element)
+{
     if (element->children.count > 0)
-        return write_group(xml, element->spelling, element, error);
-    if (*element->text)
+        write_group(xml, element->spelling, element);
+    else if (*element->text)
         wire_text(xml, element->spelling, element->text, SIZE_MAX);
     else
         wire_flag(xml, element->spelling, true);
-    return true;
-}
-
-static bool write_children(GString *xml, const struct element *parent, GError **error)
-{
-    LIST_EACH (child, parent->children)
-        if (!write_element(xml, child, error))
-            return false;
-    return true;
 }
 
 /* What the old preferences chose for this venue, or for NULL by default. May be NULL. */
@@ -104,13 +101,21 @@ static bool write_set(GString *xml, const struct element *set, const char *venue
     LIST_EACH (element, set->children) {
         bool elsewhere = element == specific || (!venue && element_is(element, "venue"));
 
-        if (!elsewhere && !g_strv_contains(dropped_tags, element->tag) &&
-            !write_element(xml, element, error))
+        if (elsewhere || g_strv_contains(dropped_tags, element->tag))
+            continue;
+        if (!check_element(element, error))
             return false;
+        write_element(xml, element);
     }
-    if (old && !specific)
+    if (!old)
+        return true;
+    if (specific && !check_children(specific, error))
+        return false;
+    /* What is kept is the project's own, and no fault of the manager's. */
+    if (!specific)
         specific = old_specific(old, venue);
-    return !old || write_group(xml, SPECIFIC_TAG, specific ? specific : &empty, error);
+    write_group(xml, SPECIFIC_TAG, specific ? specific : &empty);
+    return true;
 }
 
 static bool write_venue(GString *xml, const struct element *venue, const struct element *old,

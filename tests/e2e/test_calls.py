@@ -165,7 +165,7 @@ def test_a_manager_changes_the_name_address_and_password(project, member):
 
 
 def test_a_managers_preferences_and_venues_reach_the_host(project, member):
-    project.tender("user", "set", member.email, "--pref", "colour=red")
+    project.tender("user", "set", member.email, "--pref", "colour=red", "--pref", "result=x")
     assert number(member.set(
         venue="work",
         global_prefs='<?xml version="1.0" encoding="UTF-8"?>\r\n<global_preferences><mod_time>9e12'
