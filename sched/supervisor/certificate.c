@@ -18,11 +18,15 @@ bool certificate_is_awaited(const struct settings *settings)
            errno == ENOENT;
 }
 
+/* Without a byte-order mark, which OpenSSL would not take in the middle of the copy. */
 static const char *read_text(struct arena *arena, const char *path, GError **error)
 {
     char *text;
 
-    return g_file_get_contents(path, &text, NULL, error) ? arena_own(arena, text, g_free) : NULL;
+    if (!g_file_get_contents(path, &text, NULL, error))
+        return NULL;
+    arena_own(arena, text, g_free);
+    return g_str_has_prefix(text, "\uFEFF") ? text + strlen("\uFEFF") : text;
 }
 
 static bool check_pair(const char *chain, const char *key, const struct settings *settings,

@@ -32,7 +32,7 @@ def load(project):
            if row["setting"].startswith(("database.", "project.url"))}
     project.server.sql(f"DROP DATABASE {project.database}; CREATE DATABASE {project.database}")
     project.sql((ROOT / "sql" / "001_schema.sql").read_text() +
-                "CREATE TABLE migration (number INT NOT NULL PRIMARY KEY, finished BOOL NOT NULL);" +
+                "CREATE TABLE migration (number INT PRIMARY KEY, finished BOOL NOT NULL);" +
                 (DATA / "rows.sql").read_text())
     for folder in ("html", "stats"):
         shutil.rmtree(project.dir / folder)
@@ -76,8 +76,8 @@ def make(program):
         try:
             crew = work(project)
             rows = subprocess.run(
-                ["mariadb-dump", *project.client()[1:], "--compact", "--no-create-info", "--replace",
-                 "--hex-blob", "--skip-extended-insert"],
+                ["mariadb-dump", *project.client()[1:], "--compact", "--no-create-info",
+                 "--replace", "--hex-blob", "--skip-extended-insert"],
                 cwd=project.dir, check=True, capture_output=True, text=True).stdout
             shutil.rmtree(DATA, ignore_errors=True)
             copy_files(project.dir, DATA)

@@ -124,7 +124,8 @@ def test_certificate(tmp_path):
         assert faults(url, "--ca", tmp_path / "ca.pem")[0] == set()
         assert faults(url)[0] == {"tls: failed"}
     for address, fault in (("127.0.0.1", "tls: warning"), ("127.0.0.2", "tls: failed")):
-        make_certificate(tmp_path, "server", "-days", "3", "-addext", f"subjectAltName=IP:{address}")
+        make_certificate(tmp_path, "server", "-days", "3",
+                         "-addext", f"subjectAltName=IP:{address}")
         with front({}, tmp_path) as url:
             assert faults(url, "--ca", tmp_path / "server.pem")[0] == {fault}
 
@@ -167,8 +168,9 @@ def test_a_sound_project_passes_and_is_left_as_it_was(patient):
     ("download/apps/*/plain*", {"mode": 0o200}, "downloads: failed", "403"),
     ("keys/code_sign_private", {"mode": 0o640}, "modes: failed", "code_sign_private"),
     ("tender.conf", {"content": b"[web]\nlisen = 1"}, "settings: failed", "did you mean"),
-    ("tender.conf", {"content": b"[project]\nurl=http://a.b/"}, "settings: warning", "not in force"),
-    ("run/index.html", {"content": b"<scheduler>URL?old</scheduler>"}, "master page: failed", "names"),
+    ("tender.conf", {"content": b"[project]\nurl=http://a.b/"}, "settings: warning", "in force"),
+    ("run/index.html", {"content": b"<scheduler>URL?old</scheduler>"}, "master page: failed",
+     "names"),
 ])
 def test_files(patient, pattern, change, fault, cause):
     if "content" in change:

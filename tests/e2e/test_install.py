@@ -26,7 +26,8 @@ def test_install_and_uninstall(tmp_path):
     make("install", tmp_path)
     assert {"usr/bin/tender", "usr/bin/tender-web", "usr/share/tender/sql/001_schema.sql",
             "usr/share/man/man1/tender.1", "usr/share/bash-completion/completions/tender",
-            "usr/share/doc/tender/docs/operations.md", "etc/logrotate.d/tender"} <= files_in(tmp_path)
+            "usr/share/doc/tender/docs/operations.md", "etc/logrotate.d/tender"
+            } <= files_in(tmp_path)
     assert "\nExecStart=/usr/bin/tender " in \
         (tmp_path / "usr/lib/systemd/system/tender@.service").read_text()
     assert not [name for name in files_in(tmp_path)

@@ -76,6 +76,8 @@ def test_pages_are_served_only_by_tls(moved):
 def test_reload_takes_a_renewed_certificate_and_refuses_a_broken_one(moved):
     nginx, old_key = moved.pid("nginx"), (moved.keys / "server.key").read_text()
     make_server_certificate(moved.keys, "127.0.0.1")
+    for file in moved.keys.glob("server.*"):  # as a Windows editor saves them
+        file.write_text(file.read_text().rstrip(), encoding="utf-8-sig", newline="\r\n")
     with pytest.raises(ssl.SSLCertVerificationError):
         fetch(moved.url, ca=moved.ca)
     moved.tender("reload")

@@ -93,7 +93,8 @@ def test_restart_replaces_a_supervisor_that_cannot_renew_itself(shared_project):
         assert_restart_drops_nothing(shared_project)
     for part in ("nginx", "mariadb"):
         shared_project.kill(part, wait=True)
-    wait_until(lambda: SimHost(shared_project.url, shared_project.add_user()).contact().has("hostid"))
+    host = SimHost(shared_project.url, shared_project.add_user())
+    wait_until(lambda: host.contact().has("hostid"))
 
 
 def test_rotation_loses_no_line(shared_project, tmp_path):
@@ -101,11 +102,12 @@ def test_rotation_loses_no_line(shared_project, tmp_path):
     rules.write_text((ROOT / "deploy" / "system" / "logrotate").read_text()
                      .replace("/var/lib/tender/*", str(project.dir))
                      .replace("@PREFIX@/bin/tender", str(TENDER)))
+    rotate = ["/usr/sbin/logrotate", "--force", "--state", tmp_path / "state", rules]
     with repeating(lambda: fetch(project.url + "download/counted")[0]) as outcomes:
         for _ in range(3):
             wait_until(lambda: "counted" in project.log("requests"))
             project.check_health()
-            subprocess.run(["/usr/sbin/logrotate", "-f", "-s", tmp_path / "state", rules], check=True)
+            subprocess.run(rotate, check=True)
             project._log_checked.clear()
 
     def logged():
@@ -118,7 +120,7 @@ def test_rotation_loses_no_line(shared_project, tmp_path):
     feeder_log = project.dir / "log" / "feeder.log"
     (project.dir / "run" / "window").unlink()
     wait_until(feeder_log.read_text)
-    subprocess.run(["/usr/sbin/logrotate", "-f", "-s", tmp_path / "state", rules], check=True)
+    subprocess.run(rotate, check=True)
     wait_until((project.dir / "run" / "window").exists)
     (project.dir / "run" / "window").unlink()
     wait_until(lambda: "making a new one" in feeder_log.read_text())
