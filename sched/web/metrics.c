@@ -4,7 +4,7 @@
 #include "proto/settings_file.h"
 #include "web/figures.h"
 #include "web/health.h"
-#include "web/session.h"
+#include "web/web.h"
 
 #include <gio/gio.h>
 
@@ -138,7 +138,7 @@ static bool is_monitor(const struct web *web, const struct settings *settings)
     return false;
 }
 
-static bool write_metrics(struct web *web)
+static bool show_metrics(struct web *web, GError **error G_GNUC_UNUSED)
 {
     struct counters counters;
 
@@ -155,22 +155,20 @@ static bool write_metrics(struct web *web)
     return web_answer(web, TYPE_METRICS);
 }
 
-static bool show_metrics(struct web *web, GError **error)
+static bool show_to_monitor(struct web *web, GError **error)
 {
     struct settings settings; /* without a catalog, web->settings has missed any reload */
 
     if (!settings_read(web->arena, PATH_APPLIED_SETTINGS, &settings, error))
         return false;
     if (is_monitor(web, &settings))
-        return write_metrics(web);
-    if (!session_resume(web, error))
-        return false;
-    if (web->visitor.admin)
-        return write_metrics(web);
+        return show_metrics(web, error);
     web->status = HTTP_FORBIDDEN;
-    g_string_append_printf(web->body, "Sign in as an admin, or add %s to web.monitors.\n",
-                           web->address);
+    g_string_append_printf(
+        web->body, "Add %s to web.monitors, or open admin/metrics as an admin.\n", web->address);
     return true;
 }
 
-ROUTE(metrics, .path = "metrics", .call = show_metrics, .without_db = true);
+ROUTE(metrics, .path = "metrics", .call = show_to_monitor, .without_db = true);
+ROUTE(admin_metrics, .path = "admin/metrics", .access = ACCESS_ADMIN, .get = show_metrics,
+      .menu = "Metrics", .menu_order = 150);

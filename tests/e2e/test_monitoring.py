@@ -18,7 +18,7 @@ from test_nodes import nodes  # noqa: F401
 from visitor import Visitor
 
 ADMIN_PATHS = ("admin", "admin/batches", "admin/batches/spring", "admin/failures", "admin/share",
-               "admin/gpus")
+               "admin/gpus", "admin/metrics")
 MONITOR = "127.0.0.9"
 
 
@@ -149,7 +149,7 @@ def test_metrics_are_for_monitors_and_admins(worked):
     outsider = Visitor(worked, "127.0.0.12")
     assert outsider.get("metrics").status == Visitor(worked).sign_up().get("metrics").status == 403
     assert outsider.request("metrics", headers={"X-Forwarded-For": MONITOR}).status == 403
-    assert "tender_jobs" in worked.admin.get("metrics").html
+    assert "tender_jobs" in worked.admin.get("admin/metrics").html
     worked.set("web.monitors", "")
     assert Visitor(worked, MONITOR).get("metrics").status == 403
     worked.set("web.monitors", MONITOR)
