@@ -99,6 +99,8 @@ def tag(xml, name, default=""):
 class RealClient:
     """Attaches with this key, or with a new account's. Use it in a `with` statement."""
 
+    lowers_priority = False  # of its tasks, as on a volunteer's computer
+
     def __init__(self, project, key=None, cpus=2, gpus=1, buffer_seconds=0, folder=None):
         self.project = project
         self.key = key or project.add_user()
@@ -118,20 +120,23 @@ class RealClient:
         if failure is AssertionError:
             print(f"The end of {self.dir}/client.log:\n{self.log()[-6000:]}")
 
+    def environment(self):
+        return {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": str(PROGRAMS),
+                "STAND_IN_GPUS": str(self.gpus)}
+
     def start(self):
         attached = any(self.dir.glob("account_*.xml"))
-        environment = {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": str(PROGRAMS),
-                       "STAND_IN_GPUS": str(self.gpus)}
         with open(self.dir / "client.log", "ab") as log:
             # setpriv has the client stop even if this process is killed.
             self.process = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "TERM", "boinc", "--dir", self.dir,
                  "--allow_multiple_clients", "--no_info_fetch", "--skip_cpu_benchmarks",
-                 "--no_priority_change", "--gui_rpc_unix_domain",
+                 "--gui_rpc_unix_domain",
+                 *([] if self.lowers_priority else ["--no_priority_change"]),
                  *([] if self.gpus else ["--no_gpus"]),
                  *([] if attached else ["--attach_project", self.project.url, self.key])],
-                cwd=self.dir, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                start_new_session=True)
+                cwd=self.dir, env=self.environment(), stdin=subprocess.DEVNULL, stdout=log,
+                stderr=log, start_new_session=True)
         return self
 
     def stop(self):
