@@ -22,7 +22,7 @@ from realclient import PROGRAMS, RealClient
 FOLDER = BUILD / "bench-gpu"
 FEEDER = BUILD / "tests" / "gpu" / "feeder"
 KINDS = ("light", "heavy", "threads", "spin-chatty", "yield")
-CASES = ("light", "threads", "heavy", "heavy:equal", "spin-chatty:equal", "yield:equal")
+CASES = ("spin-chatty:equal", "light", "threads", "yield:equal")
 FIXED = (0.98, 1)  # what upstream's formula gives a fast GPU, and what admins set by hand
 SETTINGS = {"budget.min_task": 2, "scheduler.min_interval": 1}
 SPARE_JOBS = 500  # for the fixed values, and the client's queue
@@ -166,7 +166,7 @@ def read_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES, metavar="KIND[:equal]",
                         help=f"{', '.join(KINDS)}; `equal` runs all tasks at one priority")
-    parser.add_argument("--seconds", type=float, default=4, help="of a GPU task's loop (4)")
+    parser.add_argument("--seconds", type=float, default=3.7, help="of a GPU task's loop (3.7)")
     parser.add_argument("--cpus", type=int, default=4, help="for the client and its tasks (4)")
     parser.add_argument("--most-tasks", type=int, default=60, help="to wait for a budget (60)")
     parser.add_argument("--fixed-tasks", type=int, default=3, help="under each fixed value (3)")

@@ -13,10 +13,13 @@ static struct budget budget_of(const struct rig_host *host)
     return budget;
 }
 
-/* Runs tasks one at a time, starved by this factor without a free core. Returns each one's value.
- */
-static void run_tasks(struct rig_host *host, int count, double load, double slowdown,
-                      double *values_r)
+struct times {
+    double elapsed_seconds, cpu_seconds;
+};
+
+/* Runs tasks one at a time, which are starved without a free core. Returns each one's value. */
+static void run_timed_tasks(struct rig_host *host, int count, struct times fed,
+                            struct times starved, double *values_r)
 {
     struct replay_task task = {0};
 
@@ -27,9 +30,35 @@ static void run_tasks(struct rig_host *host, int count, double load, double slow
         if (i == count)
             return;
         values_r[i] = host->echoes[0].avg_ncpus = replies[0].ncpus;
-        task = (struct replay_task){replies[0].tasks[0].id, 0,
-                                    values_r[i] < 1 ? 600 * slowdown : 600, 600 * load};
+        struct times times = values_r[i] < 1 ? starved : fed;
+
+        task = (struct replay_task){replies[0].tasks[0].id, 0, times.elapsed_seconds,
+                                    times.cpu_seconds};
     }
+}
+
+static void run_tasks(struct rig_host *host, int count, double load, double slowdown,
+                      double *values_r)
+{
+    run_timed_tasks(host, count, (struct times){600, 600 * load},
+                    (struct times){600 * slowdown, 600 * load}, values_r);
+}
+
+/* The times that `make bench-gpu` got for yield:equal, with tasks of the default budget.min_task.
+ * The client's 2 s make the load look like less than a core, and round the gain down to 10%. */
+static void test_a_yielding_feeder_with_short_tasks_gets_its_core(void)
+{
+    g_autoptr(Rig) rig = rig_new();
+    g_autoptr(RigHost) host = rig_host_new(rig);
+    double values[40];
+
+    rig->class_ncpus = 1;
+    run_timed_tasks(host, G_N_ELEMENTS(values), (struct times){30.1, 28.3},
+                    (struct times){33.1, 0.84}, values);
+    g_assert_cmpfloat(values[1], <, 1);
+    for (size_t task = 10; task < G_N_ELEMENTS(values); task++)
+        g_assert_cmpfloat(values[task], ==, 1);
+    g_assert_true(budget_of(host).settled);
 }
 
 static void test_a_plain_host_soon_gets_its_load(void)
@@ -218,6 +247,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/budget/plain-host", test_a_plain_host_soon_gets_its_load);
+    g_test_add_func("/budget/short-tasks", test_a_yielding_feeder_with_short_tasks_gets_its_core);
     g_test_add_func("/budget/forget", test_forgetting_undoes_a_reserve);
     g_test_add_func("/budget/stored/meaning", test_stored_bytes_keep_their_meaning);
     g_test_add_func("/budget/stored/exact", test_the_stored_form_is_small_and_exact);
