@@ -77,6 +77,15 @@ void db_import_hosts(struct db *db, const Visits *visits)
     }
 }
 
+void db_import_name_no_venue(struct db *db, const char *venue)
+{
+    sql_add(db,
+            "UPDATE account STRAIGHT_JOIN host_profile ON host_profile.account_id = account.id "
+            "STRAIGHT_JOIN host ON host.id = host_id SET host.venue = %s "
+            "WHERE account.venue <> '' AND host.venue = ''",
+            venue);
+}
+
 void db_import_jobs(struct db *db, const struct imported_job *jobs, size_t count)
 {
     int done = 0, cancelled = 0;

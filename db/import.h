@@ -20,6 +20,9 @@ void db_import_users(struct db *db, Users users);
 /* What db_visits_store does not write of a host: its credit and its venue. Call this first. */
 void db_import_hosts(struct db *db, const Visits *visits);
 
+/* Gives this venue to the hosts that have none, where their account's would otherwise apply. */
+void db_import_name_no_venue(struct db *db, const char *venue);
+
 struct imported_job {
     int64_t id, batch_id;
     struct job_text text;

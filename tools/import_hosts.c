@@ -18,6 +18,10 @@
 /* Upstream does not record what it sent. Its formula gives a little under 1 for any recent GPU. */
 #define OLD_GPU_NCPUS 0.9
 
+/* Upstream gives an account's venue only to its new hosts, and Tender to all that have none. A
+ * venue with no preferences of its own gets the default ones. */
+#define NO_VENUE "none"
+
 struct page {
     struct import *import;
     struct arena *arena;
@@ -196,8 +200,10 @@ bool import_hosts(struct import *import, GError **error)
 
         if (!old_db_hosts(import->old, arena, last_id, &hosts, error))
             return false;
-        if (hosts.count == 0)
+        if (hosts.count == 0) {
+            db_import_name_no_venue(import->cli->db, NO_VENUE);
             return true;
+        }
         LIST_EACH (host, hosts)
             add_visit(&page, host);
         if (!learn(&page, hosts, error) || !store(&page, error))
