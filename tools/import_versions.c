@@ -11,33 +11,55 @@
 #include "tools/import_files.h"
 #include "tools/version_draft.h"
 
+struct carrying {
+    struct import *import;
+    const struct plan_classes *classes;
+    OldVersions versions;
+    GHashTable *digests; /* by name: years of versions may share one large file */
+};
+
 static const char *source_of(const struct import *import, const char *name, const char *suffix)
 {
     return arena_printf(import->cli->arena, "%s/%s%s", import->folder.download_dir, name, suffix);
 }
 
-static bool convert_file(const struct import *import, const struct old_file *old,
+static const struct digest *digest_of(const struct carrying *carrying, const char *source,
+                                      GError **error)
+{
+    struct digest *digest = g_hash_table_lookup(carrying->digests, source);
+
+    if (digest)
+        return digest;
+    digest = arena_make(carrying->import->cli->arena, struct digest, 1);
+    if (!filing_digest(source, digest, error))
+        return NULL;
+    g_hash_table_insert(carrying->digests, (char *)source, digest);
+    return digest;
+}
+
+static bool convert_file(const struct carrying *carrying, const struct old_file *old,
                          struct version_file *file_r, GError **error)
 {
+    const struct import *import = carrying->import;
     const struct cli *cli = import->cli;
     const char *own_url = arena_printf(cli->arena, "%s%s", import->folder.download_url, old->name);
     const char *source = source_of(import, old->name, "");
-    struct digest digest;
+    const struct digest *digest;
 
     if (!file_is_physical_name(old->name))
         return fail(error, ERROR_INPUT, "it has a file \"%s\"; %s", old->name, NAME_RULE);
-    if (!filing_digest(source, &digest, error))
+    if (!(digest = digest_of(carrying, source, error)))
         return false;
     char *signature =
-        signature_check(cli->catalog->code_sign_key, digest.md5, old->signature, error);
+        signature_check(cli->catalog->code_sign_key, digest->md5, old->signature, error);
 
     if (!signature)
         return admin_file_blame(source, error);
     *file_r = (struct version_file){.name = old->name,
                                     .open_name = old->open_name,
                                     .path = old->name,
-                                    .bytes = (double)digest.bytes,
-                                    .md5 = arena_text(cli->arena, digest.md5),
+                                    .bytes = (double)digest->bytes,
+                                    .md5 = digest->md5,
                                     .signature = arena_own(cli->arena, signature, g_free),
                                     .main_program = old->main_program,
                                     .executable = old->executable,
@@ -50,9 +72,10 @@ static bool convert_file(const struct import *import, const struct old_file *old
     return true;
 }
 
-static bool convert(const struct import *import, const struct old_version *old,
+static bool convert(const struct carrying *carrying, const struct old_version *old,
                     struct version *version, GError **error)
 {
+    const struct import *import = carrying->import;
     struct arena *arena = import->cli->arena;
     struct old_document document;
 
@@ -66,7 +89,7 @@ static bool convert(const struct import *import, const struct old_version *old,
     version->needs_network = old_child_flag(document.body, "needs_network");
     version->is_wrapper = old_child_flag(document.body, "is_wrapper");
     LIST_EACH (file, document.files)
-        if (!convert_file(import, file, LIST_ADD(arena, version->files), error))
+        if (!convert_file(carrying, file, LIST_ADD(arena, version->files), error))
             return false;
     return version_draft_check_files(version, error) &&
            (!version_draft_twin(import->cli, version) ||
@@ -114,33 +137,47 @@ static void note_class(const struct import *import, const struct old_version *ol
                     label);
 }
 
-static bool add_version(struct import *import, const struct plan_classes *classes,
-                        const struct old_app *old_app, const struct old_version *old,
-                        GError **error)
+/* Upstream no longer sends it, even if the newer one is a beta. */
+static bool is_superseded(OldVersions versions, const struct old_version *old)
 {
+    LIST_EACH (other, versions)
+        if (other->appid == old->appid && other->version_num > old->version_num &&
+            !other->deprecated && g_str_equal(other->platform, old->platform) &&
+            g_str_equal(other->plan_class, old->plan_class))
+            return true;
+    return false;
+}
+
+static bool add_version(const struct carrying *carrying, const struct old_app *old_app,
+                        const struct old_version *old, GError **error)
+{
+    struct import *import = carrying->import;
     struct cli *cli = import->cli;
+    bool superseded = is_superseded(carrying->versions, old);
     g_autoptr(GError) problem = NULL;
     struct version version = {
         .app = import_app(import, old_app->id),
         .number = (int)old->version_num,
         .platform = old->platform,
         .class_name = old->plan_class,
-        .plan_class = plan_classes_find(classes, cli->arena, old->plan_class),
+        .plan_class = plan_classes_find(carrying->classes, cli->arena, old->plan_class),
         .beta = old->beta || old_app->beta,
         .deprecated = old->deprecated || old_app->deprecated || old->platform_deprecated ||
-                      old->version_num < old_app->min_version,
+                      old->version_num < old_app->min_version ||
+                      (superseded && !old_app->homogeneous_app_version),
     };
+    bool in_use = !version.deprecated && !superseded;
 
-    if (!convert(import, old, &version, &problem)) {
-        report_name(import->report, version.deprecated ? NOTE_LEFT : NOTE_LOST,
-                    version.deprecated ? "deprecated versions that are not whole" : "versions",
+    if (!convert(carrying, old, &version, &problem)) {
+        report_name(import->report, in_use ? NOTE_LOST : NOTE_LEFT,
+                    in_use ? "versions" : "deprecated or superseded versions that are not whole",
                     "%s: %s", version_label(cli->arena, &version), problem->message);
         return true;
     }
     if (!copy_files(import, &version, error) || !db_version_add(cli->db, &version, error))
         return false;
     db_version_mark(cli->db, &version);
-    if (!version.deprecated)
+    if (in_use)
         note_class(import, old, &version);
     *LIST_ADD(cli->catalog->arena, cli->catalog->versions) = version;
     g_hash_table_insert(import->versions, GSIZE_TO_POINTER(old->id),
@@ -152,18 +189,18 @@ static bool add_version(struct import *import, const struct plan_classes *classe
 bool import_versions(struct import *import, GError **error)
 {
     struct cli *cli = import->cli;
-    const struct plan_classes *classes;
-    OldVersions versions;
+    g_autoptr(GHashTable) digests = g_hash_table_new(g_str_hash, g_str_equal);
+    struct carrying carrying = {.import = import, .digests = digests};
     struct span xml;
 
     if (!admin_file_read(cli->arena, cli_path(cli, PATH_PLAN_CLASSES), &xml, error) ||
-        !(classes = plan_classes_parse(cli->arena, xml, error)) ||
-        !old_db_versions(import->old, cli->arena, &versions, error))
+        !(carrying.classes = plan_classes_parse(cli->arena, xml, error)) ||
+        !old_db_versions(import->old, cli->arena, &carrying.versions, error))
         return false;
     LIST_EACH (old_app, import->old_apps)
-        LIST_EACH (old, versions)
+        LIST_EACH (old, carrying.versions)
             if (old->appid == old_app->id && import_app(import, old_app->id) &&
-                !add_version(import, classes, old_app, old, error))
+                !add_version(&carrying, old_app, old, error))
                 return false;
     return true;
 }
