@@ -99,6 +99,7 @@ const struct old_column old_workunit_columns[] = {
     COLUMN(workunit, INT, max_success_results),
     COLUMN(workunit, INT, delay_bound),
     OPTIONAL(workunit, INT, transitioner_flags),
+    OPTIONAL(workunit, INT, app_version_num),
     COLUMN(workunit, REAL, rsc_fpops_est),
     COLUMN(workunit, REAL, rsc_fpops_bound),
     COLUMN(workunit, REAL, rsc_memory_bound),

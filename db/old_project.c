@@ -222,7 +222,8 @@ bool old_db_highest_limits(struct old_db *old, int64_t app_id, struct old_workun
     g_autoptr(SqlRows) rows = sql_query(
         old->db, error,
         "SELECT MAX(min_quorum), MAX(max_error_results), MAX(max_total_results), "
-        "MAX(max_success_results), MAX(delay_bound) FROM workunit WHERE appid = %ld AND " //
+        "MAX(max_success_results), MAX(delay_bound), "
+        "MAX(rsc_fpops_bound / GREATEST(rsc_fpops_est, 1)) FROM workunit WHERE appid = %ld AND " //
         OPEN_WORKUNIT,
         app_id);
 
@@ -233,7 +234,42 @@ bool old_db_highest_limits(struct old_db *old, int64_t app_id, struct old_workun
 
         *limits[i] = MAX(*limits[i], highest);
     }
+    double bound = sql_real(rows) * MAX(most->rsc_fpops_est, 1);
+
+    most->rsc_fpops_bound = MAX(most->rsc_fpops_bound, bound);
     return true;
+}
+
+/* Frees rows, which may be NULL after a failure. */
+static bool take_found(struct sql_rows *rows, bool *found_r)
+{
+    if (!rows)
+        return false;
+    *found_r = sql_next(rows);
+    sql_rows_free(rows);
+    return true;
+}
+
+bool old_db_has_fixed_quorum(struct old_db *old, int64_t app_id, bool *found_r, GError **error)
+{
+    return take_found(sql_query(old->db, error,
+                                "SELECT 1 FROM workunit WHERE appid = %ld AND " OPEN_WORKUNIT
+                                " AND min_quorum > 1 AND (SELECT COUNT(*) FROM result WHERE "
+                                "workunitid = workunit.id AND sent_time > 0) = 0 LIMIT 1",
+                                app_id),
+                      found_r);
+}
+
+bool old_db_opens_other_file(struct old_db *old, int64_t app_id, const char *open_name,
+                             const char *file_name, bool *found_r, GError **error)
+{
+    return take_found(
+        sql_query(old->db, error,
+                  "SELECT 1 FROM workunit WHERE appid = %ld AND " OPEN_WORKUNIT
+                  " AND INSTR(xml_doc, CONCAT('<open_name>', %s, '</open_name>')) AND NOT "
+                  "INSTR(xml_doc, CONCAT('<file_name>', %s, '</file_name>')) LIMIT 1",
+                  app_id, open_name, file_name),
+        found_r);
 }
 
 static bool read_results(struct old_db *old, struct arena *arena, OldWorkunits workunits,

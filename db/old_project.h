@@ -31,9 +31,17 @@ bool old_db_runs(struct old_db *old, struct arena *arena, struct old_run after,
 bool old_db_samples(struct old_db *old, struct arena *arena, int64_t app_id,
                     OldWorkunits *samples_r, GError **error);
 
-/* Raises the quorum, limits and delay bound in *most to the highest of the app's open workunits. */
+/* Raises the quorum, limits and delay bound in *most to the highest of the app's open workunits,
+ * and its rsc_fpops_bound to their highest multiple of rsc_fpops_est. */
 bool old_db_highest_limits(struct old_db *old, int64_t app_id, struct old_workunit *most,
                            GError **error);
+
+/* Whether an open workunit of the app has a quorum above 1 before any result is sent. */
+bool old_db_has_fixed_quorum(struct old_db *old, int64_t app_id, bool *found_r, GError **error);
+
+/* Whether an open workunit of the app opens another file than this under this name. */
+bool old_db_opens_other_file(struct old_db *old, int64_t app_id, const char *open_name,
+                             const char *file_name, bool *found_r, GError **error);
 
 /* The workunits that are open, or have a result that is in progress or waits for the validator. */
 bool old_db_workunits(struct old_db *old, struct arena *arena, int64_t after_id,

@@ -28,7 +28,6 @@ static void take_limits(struct app *app, const struct old_app *old, const struct
     int64_t quorum = most->min_quorum ? most->min_quorum : input->quorum;
     double delay_seconds = most->delay_bound > 0 ? (double)most->delay_bound : input->delay_seconds;
 
-    app->adaptive = old->target_nresults > 1;
     app->quorum = larger(MAX(quorum, old->target_nresults), 1, APP_MAX_QUORUM);
     app->max_errors =
         larger(MAX(most->max_error_results, input->max_errors), app->max_errors, APP_MAX_RESULTS);
@@ -38,6 +37,22 @@ static void take_limits(struct app *app, const struct old_app *old, const struct
                                 app->max_successes + app->quorum - 1, APP_MAX_RESULTS);
     if (delay_seconds >= 1)
         app->delay_seconds = MIN(delay_seconds, APP_MAX_DEADLINE_SECONDS);
+}
+
+/* Upstream trusts a host only with workunits that were made with a quorum of 1. */
+static bool take_adaptive(struct import *import, struct app *app, const struct old_app *old,
+                          GError **error)
+{
+    bool fixed = false;
+
+    if (old->target_nresults > 1 && !old_db_has_fixed_quorum(import->old, old->id, &fixed, error))
+        return false;
+    app->adaptive = old->target_nresults > 1 && !fixed;
+    if (fixed)
+        report_name(import->report, NOTE_CHANGED,
+                    "apps that are not adaptive, as some of their workunits need a quorum", "%s",
+                    app->name);
+    return true;
 }
 
 static void take_scheduling(struct import *import, struct app *app, const struct old_app *old)
@@ -79,21 +94,22 @@ static bool compares_as_ours(char **words, const struct app *app)
     return true;
 }
 
-static bool wait_for_validator(struct import *import, struct app *app, GError **error)
+static bool wait_for_validator(struct import *import, struct app *app, bool retired, GError **error)
 {
     const char *path = cli_path(import->cli, WAITING_VALIDATOR);
 
     app->validator = VALIDATOR_PROGRAM;
     app->validator_program = "./" WAITING_VALIDATOR;
-    report_name(import->report, NOTE_TO_DO,
-                "give these apps a validator; until then their results are kept, and wait",
-                "tender app set %s --validator present|bitwise|PROGRAM", app->name);
+    if (!retired)
+        report_name(import->report, NOTE_TO_DO,
+                    "give these apps a validator; until then their results are kept, and wait",
+                    "tender app set %s --validator present|bitwise|PROGRAM", app->name);
     return g_file_set_contents(path, WAITING_SCRIPT, -1, error) &&
            (chmod(path, 0755) == 0 || fail_errno(error, "cannot write %s", path));
 }
 
 /* Any daemon of the app that is not known to be something else may be its validator. */
-static bool take_daemons(struct import *import, struct app *app, GError **error)
+static bool take_daemons(struct import *import, struct app *app, bool retired, GError **error)
 {
     OldCommands daemons = old_folder_commands(import->cli->arena, &import->folder, "daemons");
     bool trivial = false, bitwise = false, unknown = false, assimilator = false;
@@ -118,7 +134,24 @@ static bool take_daemons(struct import *import, struct app *app, GError **error)
             "take these apps' outputs from results/, where they stay, or give an assimilator",
             "tender app set %s --assimilator PROGRAM", app->name);
     app->validator = bitwise ? VALIDATOR_BITWISE : VALIDATOR_PRESENT;
-    return ((trivial || bitwise) && !unknown) || wait_for_validator(import, app, error);
+    return ((trivial || bitwise) && !unknown) || wait_for_validator(import, app, retired, error);
+}
+
+/* Without open workunits, an app can do without the template that its last ones named. */
+static bool take_templates(struct import *import, const struct old_app *old,
+                           const struct old_workunit *typical, struct app_draft *draft,
+                           GError **error)
+{
+    if (typical && old_workunit_is_open(typical))
+        return import_templates(import, typical, draft, error);
+    if (typical && import_templates(import, typical, draft, NULL))
+        return true;
+    *draft = (struct app_draft){.app = app_draft_defaults(old->name)};
+    if (!old->deprecated)
+        report_name(import->report, NOTE_TO_DO,
+                    "check the quorum and templates of apps with no workunit to show them",
+                    "tender app set %s ...", old->name);
+    return import_templates(import, NULL, draft, error);
 }
 
 static bool add_app(struct import *import, const struct old_app *old, GError **error)
@@ -133,14 +166,17 @@ static bool add_app(struct import *import, const struct old_app *old, GError **e
         return false;
     const struct old_workunit *typical = import_typical_workunit(cli->arena, samples);
     struct old_workunit most = typical ? *typical : (struct old_workunit){0};
+    bool retired = old->deprecated && !(typical && old_workunit_is_open(typical));
 
-    if (!text_is_name(old->name) || !import_templates(import, typical, &draft, &problem)) {
+    if (!old_db_highest_limits(import->old, old->id, &most, error))
+        return false;
+    if (!text_is_name(old->name) ||
+        !take_templates(import, old, typical ? &most : NULL, &draft, &problem)) {
         report_name(import->report, old->deprecated ? NOTE_LEFT : NOTE_LOST, "apps", "%s: %s",
                     old->name, problem ? problem->message : NAME_RULE);
         return true;
     }
-    if (!old_db_highest_limits(import->old, old->id, &most, error) ||
-        !take_daemons(import, app, error))
+    if (!take_adaptive(import, app, old, error) || !take_daemons(import, app, retired, error))
         return false;
     if (*old->user_friendly_name)
         app->title = old_text_line(cli->arena, old->user_friendly_name, APP_MAX_TITLE_BYTES);

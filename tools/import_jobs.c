@@ -54,12 +54,26 @@ static bool changes_no_result(const struct element *element)
            element_is(element, "name") || element_is(element, "app_name");
 }
 
+static bool sends_only(const struct catalog *catalog, const struct app *app, int64_t number)
+{
+    LIST_EACH (version, catalog->versions)
+        if (version->app == app && !version->deprecated && version->number != number)
+            return false;
+    return true;
+}
+
 /* For a job of which more copies may be sent: whether they would be as upstream's. */
 static bool check_sendable(const struct moving *moving, struct arena *arena, struct moved_job *job,
                            GError **error)
 {
     if (job->old->transitioner_flags)
         return fail(error, ERROR_INPUT, "it is assigned to particular hosts or accounts");
+    if (job->old->app_version_num &&
+        !sends_only(moving->import->cli->catalog, job->app, job->old->app_version_num))
+        return fail(error, ERROR_INPUT, "it is only for version %ld, and its app sends another",
+                    job->old->app_version_num);
+    if (job->old->min_quorum > APP_MAX_QUORUM)
+        return fail(error, ERROR_INPUT, "its quorum is above %d", APP_MAX_QUORUM);
     if (!old_document_parse(arena, job->old->xml_doc, "workunit", &job->document, error))
         return false;
     LIST_EACH (child, job->document.body->children)

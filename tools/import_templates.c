@@ -133,17 +133,36 @@ static struct input_template input_like(struct arena *arena, const struct old_do
     return input;
 }
 
-/* For the jobs that are submitted after the move. */
+/* For the jobs that are submitted after the move. Imported ones take their time limit from it. */
 static void take_sizes(struct input_template *input, const struct old_workunit *typical)
 {
-    if (input->fpops == 0 && input->fpops_bound == 0) {
+    double bound_factor = typical->rsc_fpops_bound / MAX(typical->rsc_fpops_est, 1);
+
+    if (input->fpops == 0)
         input->fpops = MAX(typical->rsc_fpops_est, 0);
-        input->fpops_bound = MAX(typical->rsc_fpops_bound, 0);
-    }
+    input->fpops_bound = MAX(input->fpops_bound, bound_factor * input->fpops);
     if (input->memory_bytes == 0)
         input->memory_bytes = MAX(typical->rsc_memory_bound, 0);
     if (input->disk_bytes == 0)
         input->disk_bytes = MAX(typical->rsc_disk_bound, 0);
+}
+
+/* A template is often edited to name a newer file while workunits with the older are still open. */
+static bool check_constants(const struct import *import, const struct old_workunit *typical,
+                            const struct input_template *input, GError **error)
+{
+    LIST_EACH (slot, input->slots) {
+        bool differs = false;
+
+        if (*slot->physical_name && slot->urls.count == 0 &&
+            !old_db_opens_other_file(import->old, typical->appid, slot->open_name,
+                                     slot->physical_name, &differs, error))
+            return false;
+        if (differs)
+            return fail(error, ERROR_INPUT, "some open workunits have another file for %s",
+                        slot->physical_name);
+    }
+    return true;
 }
 
 static bool choose_input(struct import *import, const struct old_workunit *typical, struct app *app,
@@ -160,7 +179,8 @@ static bool choose_input(struct import *import, const struct old_workunit *typic
     if (!old_document_parse(arena, typical->xml_doc, "workunit", &document, error))
         return false;
     if (!name || !read_input(import, name, &app->input, &problem) ||
-        !import_inputs_fit(&app->input, &document)) {
+        !import_inputs_fit(&app->input, &document) ||
+        !check_constants(import, typical, &app->input, &problem)) {
         app->input = input_like(arena, &document);
         report_name(import->report, NOTE_CHANGED, "input templates made from a workunit",
                     "%s, from %s: %s", app->name, typical->name,
@@ -185,10 +205,6 @@ bool import_templates(struct import *import, const struct old_workunit *typical,
          !read_output(arena, import, output, &draft->templates.output, &app->output, error)) ||
         !choose_input(import, typical, app, error))
         return false;
-    if (!typical)
-        report_name(import->report, NOTE_TO_DO,
-                    "check the quorum and templates of apps with no workunit to show them",
-                    "tender app set %s ...", app->name);
     template_write_input(xml, &app->input);
     draft->templates.input = span_of(arena_text(arena, xml->str));
     /* Read back, as the services will. */

@@ -60,11 +60,16 @@ struct old_result {
 struct old_workunit {
     int64_t id, appid, batch, priority, canonical_resultid, error_mask, assimilate_state;
     int64_t min_quorum, max_error_results, max_total_results, max_success_results, delay_bound;
-    int64_t transitioner_flags;
+    int64_t transitioner_flags, app_version_num;
     double rsc_fpops_est, rsc_fpops_bound, rsc_memory_bound, rsc_disk_bound;
     const char *name, *xml_doc, *result_template_file;
     LIST(struct old_result) results; /* those that were sent */
 };
+
+static inline bool old_workunit_is_open(const struct old_workunit *workunit)
+{
+    return workunit->assimilate_state != OLD_ASSIMILATED && !workunit->error_mask;
+}
 
 struct old_batch {
     int64_t user_id; /* 0 if it has no row */

@@ -39,7 +39,7 @@ TABLES = {
     "workunit": ("appid batch canonical_resultid error_mask assimilate_state min_quorum "
                  "max_error_results max_total_results max_success_results delay_bound "
                  "rsc_fpops_est rsc_fpops_bound rsc_memory_bound rsc_disk_bound "
-                 "transitioner_flags?", "name xml_doc result_template_file"),
+                 "transitioner_flags? app_version_num?", "name xml_doc result_template_file"),
     "result": ("workunitid hostid app_version_id server_state outcome validate_state sent_time "
                "received_time report_deadline cpu_time elapsed_time", "name xml_doc_in stderr_out"),
     "consent_type": ("enabled", "shortname"),
@@ -68,6 +68,12 @@ def literal(value):
     return f"x'{encoded(value).hex()}'" if isinstance(value, (str, bytes)) else str(value)
 
 
+def names(lines, words):
+    """Of the one line, among those of a kind in a report, that has these words."""
+    line, = (line for what, line in lines.items() if words in what)
+    return line["names"]
+
+
 class OldProject:
     def __init__(self, folder, server, project, optional_columns=True):
         self.dir, self.server, self.project = folder, server, project
@@ -94,7 +100,7 @@ class OldProject:
         self.insert("platform", name=PLATFORM)
         shutil.copytree(project.dir / "keys", self.dir / "keys")
         self.write("html/user/schedulers.txt", f"<!-- <scheduler>{self.cgi}cgi</scheduler> -->\n")
-        self.write(f"download/{fan_out('table_1')}", "constants")
+        self.write(f"download/{fan_out('table_1')}", "table_1")
         for trigger in ("stop_sched", "stop_upload", "stop_web"):
             self.write(trigger, "")
         conf = configparser.ConfigParser(interpolation=None)
@@ -121,7 +127,8 @@ class OldProject:
         app.id = self.insert("app", name=name, user_friendly_name=name.title(), **row)
         self.write(f"templates/{name}_in", INPUT_TEMPLATE)
         self.write(f"templates/{name}_out", OUTPUT_TEMPLATE)
-        self.daemons.append(f"{validator} -d 3 --app {name}")
+        if validator:
+            self.daemons.append(f"{validator} -d 3 --app {name}")
         app.version_id = self.add_version(app, 100)
         return app
 
@@ -150,10 +157,11 @@ class OldProject:
             "p_vendor": host.cpu_vendor, "os_name": host.os_name, **row})
         return host
 
-    def add_job(self, app, name, args="", open_name="in", **row):
-        """Its input holds its name."""
-        self.write(f"download/{fan_out(name + '.in')}", name)
-        files = {open_name: (name + ".in", name), "table": ("table_1", "constants")}
+    def add_job(self, app, name, args="", open_name="in", table="table_1", **row):
+        """Its input holds its name, and its table the table's."""
+        files = {open_name: (name + ".in", name), "table": (table, table)}
+        for file, data in files.values():
+            self.write(f"download/{fan_out(file)}", data)
         infos = [element("file_info", {"name": file, "md5_cksum": md5(data), "nbytes": len(data),
                                        "download_url": f"{self.download_url}/{fan_out(file)}"})
                  for file, data in files.values()]

@@ -8,7 +8,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from oldproject import OUTPUT_LIMIT, OldProject, fan_out, md5
+from oldproject import OUTPUT_LIMIT, OldProject, fan_out, md5, names
 from simhost import Gpu, Http, SimHost, size_query_body, upload_answer, upload_body
 
 DATA = random.Random(1).randbytes(50_000)
@@ -128,11 +128,6 @@ def post(the, body):
     return upload_answer(Http().request(the.old.options["upload_url"], body))
 
 
-def names(lines, words):
-    line, = (line for what, line in lines.items() if words in what)
-    return line["names"]
-
-
 def test_the_report_counts_what_came_and_what_stayed(the):
     counts = {kind: {what: line["count"] for what, line in lines.items()}
               for kind, lines in the.report.items()}
@@ -196,7 +191,7 @@ def test_odd_accounts_are_mended_and_named(the):
 def test_an_unsent_job_goes_to_the_host_whose_venue_chose_its_app(the):
     task, = the.at_work.contact(cpu=4).tasks
     assert (task.name, task.args) == ("unsent_0", "--a b&c")
-    assert the.at_work.download(task) == {"in": b"unsent", "table": b"constants"}
+    assert the.at_work.download(task) == {"in": b"unsent", "table": b"table_1"}
     assert the.at_work.download(task.version) == {"picked_100": b"program picked_100"}
     assert (task.version.files[0].info.findtext("file_signature").split() ==
             (the.old.dir / "download/picked_100.sig").read_text().split())
@@ -206,7 +201,7 @@ def test_an_unsent_job_goes_to_the_host_whose_venue_chose_its_app(the):
 
 def test_a_task_in_flight_downloads_uploads_and_reports_at_the_old_urls(the):
     host, task = the.running
-    assert host.download(task) == {"in": b"running", "table": b"constants"}
+    assert host.download(task) == {"in": b"running", "table": b"table_1"}
     assert Http().request(f"{the.old.download_url}/plain_100") == b"program plain_100"
     finish(host, task, DATA)
     assert delivered(the, "running") == DATA
