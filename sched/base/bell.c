@@ -1,10 +1,12 @@
 #include "base/bell.h"
 
 #include "base/descriptor.h"
+#include "base/patience.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,12 +33,40 @@ bool bell_wait(int bell, int timeout_ms)
     return true;
 }
 
-bool bell_ring(const char *path)
+static bool ring(int bell)
 {
-    /* Root rings too, in a folder where the services' user could plant a link. */
-    g_auto(Descriptor) bell = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
 
     return bell >= 0 && fstat(bell, &status) == 0 && S_ISFIFO(status.st_mode) &&
            (write(bell, "", 1) == 1 || errno == EAGAIN);
+}
+
+/* Root rings too, in a folder where the services' user could plant a link. */
+static int open_to_ring(const char *path)
+{
+    return open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+}
+
+bool bell_ring(const char *path)
+{
+    g_auto(Descriptor) bell = open_to_ring(path);
+
+    return ring(bell);
+}
+
+/* Others may ring all the while, so any fall in the count of unread rings is an answer. */
+bool bell_is_answered(const char *path, int seconds)
+{
+    g_auto(Descriptor) bell = open_to_ring(path);
+    struct patience patience = patience_of(seconds);
+
+    if (!ring(bell))
+        return false;
+    for (int before = 1, unread; ioctl(bell, FIONREAD, &unread) == 0; before = unread) {
+        if (unread < before)
+            return true;
+        if (!patience_pause(patience))
+            break;
+    }
+    return false;
 }

@@ -13,3 +13,6 @@ bool bell_wait(int bell, int timeout_ms);
 
 /* Never blocks. Returns whether anyone listens. */
 bool bell_ring(const char *path);
+
+/* Rings, and returns whether the listener comes to bell_wait within so many seconds. */
+bool bell_is_answered(const char *path, int seconds);

@@ -9,6 +9,12 @@
 #include "web/gauge.h"
 #include "web/web.h"
 
+#define ANSWER_MS 1500
+/* The feeder and the life cycle come to their bells after each pass that succeeds. One that is
+ * merely slow must not take a node out of service, so until this is over their last answer stands.
+ */
+#define PASS_SECONDS 10
+
 /* A reading has a value if the part answered. */
 static bool note(struct reading *reading, bool answers)
 {
@@ -21,17 +27,16 @@ static bool ask_database(const struct inquiry *inquiry, struct reading *reading,
     return db_ping(inquiry->db, error) && note(reading, true);
 }
 
-/* probe_works would wait for a pass, and so blame the feeder for the database. */
 static bool ask_feeder(const struct inquiry *inquiry G_GNUC_UNUSED, struct reading *reading,
                        GError **error G_GNUC_UNUSED)
 {
-    return note(reading, bell_ring(PATH_FEEDER_BELL));
+    return note(reading, bell_is_answered(PATH_FEEDER_BELL, PASS_SECONDS));
 }
 
-static bool ask_lifecycle(const struct inquiry *inquiry, struct reading *reading,
+static bool ask_lifecycle(const struct inquiry *inquiry G_GNUC_UNUSED, struct reading *reading,
                           GError **error G_GNUC_UNUSED)
 {
-    return note(reading, probe_works(inquiry->dir, PART_LIFECYCLE));
+    return note(reading, bell_is_answered(PATH_LIFECYCLE_BELL, PASS_SECONDS));
 }
 
 static bool ask_upload(const struct inquiry *inquiry, struct reading *reading,
@@ -46,12 +51,15 @@ static bool ask_scheduler(const struct inquiry *inquiry, struct reading *reading
     return note(reading, probe_works(inquiry->dir, PART_SCHEDULER));
 }
 
-static struct gauge checks[HEALTH_PARTS] = {
-    {"database", ask_database, .wait_ms = HEALTH_WAIT_MS},
-    {"scheduler", ask_scheduler, .wait_ms = HEALTH_WAIT_MS},
-    {"upload", ask_upload, .wait_ms = HEALTH_WAIT_MS},
-    {"feeder", ask_feeder, .wait_ms = HEALTH_WAIT_MS},
-    {"lifecycle", ask_lifecycle, .wait_ms = HEALTH_WAIT_MS},
+static struct {
+    struct gauge gauge;
+    bool may_be_late;
+} checks[HEALTH_PARTS] = {
+    {{"database", ask_database, .wait_ms = ANSWER_MS}, false},
+    {{"scheduler", ask_scheduler, .wait_ms = ANSWER_MS}, false},
+    {{"upload", ask_upload, .wait_ms = ANSWER_MS}, false},
+    {{"feeder", ask_feeder, .wait_ms = ANSWER_MS}, true},
+    {{"lifecycle", ask_lifecycle, .wait_ms = ANSWER_MS}, true},
 };
 
 struct health health_check(struct arena *arena)
@@ -59,12 +67,12 @@ struct health health_check(struct arena *arena)
     struct health health = {.up = true};
 
     for (int i = 0; i < HEALTH_PARTS; i++)
-        gauge_prod(&checks[i]);
+        gauge_prod(&checks[i].gauge);
     for (int i = 0; i < HEALTH_PARTS; i++) {
-        struct glance glance = gauge_await(&checks[i], arena);
+        struct glance glance = gauge_await(&checks[i].gauge, arena);
 
-        health.parts[i].name = checks[i].name;
-        health.parts[i].up = glance.current && glance.value;
+        health.parts[i].name = checks[i].gauge.name;
+        health.parts[i].up = glance.value && (glance.current || checks[i].may_be_late);
         health.up = health.up && health.parts[i].up;
     }
     return health;

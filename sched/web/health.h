@@ -6,7 +6,6 @@
 #include <stdbool.h>
 
 #define HEALTH_PARTS 5
-#define HEALTH_WAIT_MS 1500
 
 struct health {
     bool up; /* all are */
@@ -16,5 +15,5 @@ struct health {
     } parts[HEALTH_PARTS];
 };
 
-/* As of the last second or so. A part that takes over HEALTH_WAIT_MS to answer is down. */
+/* As of the last second or so. It waits briefly for parts that do not answer. */
 struct health health_check(struct arena *arena);

@@ -9,6 +9,7 @@ import pytest
 from dbserver import MYSQL, ExternalServer, make_certificate
 from project import PARTS, run_tender, wait_until
 from simhost import SimHost
+from visitor import Visitor
 
 
 def assert_runs_a_job(project):
@@ -113,6 +114,7 @@ def test_service_resumes_after_read_only_and_after_lost_connections(make_project
     assert not host.contact().project_down
     with changed(external_server, "read_only", 1):
         assert host.contact().project_down
+        assert Visitor(project).request("health").html == "failing: database\n"
     assert not host.contact().project_down
     for session, in project.sql("SELECT id FROM information_schema.processlist "
                                 f"WHERE user = '{project.database}'"):

@@ -236,6 +236,17 @@ def test_health_names_a_part_that_has_died_or_hangs(worked):
     wait_until(lambda: health(worked)[0] == 200)
 
 
+@pytest.mark.slow
+def test_health_bears_with_a_slow_pass_but_not_with_a_hung_one(worked):
+    wait_until(lambda: health(worked)[0] == 200)
+    with stopped(worked, "feeder"), stopped(worked, "lifecycle"):
+        since = time.monotonic()
+        wait_until(lambda: health(worked)[0] == 503)
+        assert time.monotonic() - since > 5
+        wait_until(lambda: health(worked) == (503, "failing: feeder lifecycle\n"))
+    wait_until(lambda: health(worked)[0] == 200)
+
+
 def test_health_and_metrics_answer_while_pages_hang_on_a_frozen_database(worked):
     with ThreadPoolExecutor(12) as pool, stopped(worked, "mariadb"):
         pages = [pool.submit(Visitor(worked).request, "status") for _ in range(12)]
