@@ -160,8 +160,9 @@ static void store_refusals(struct db *db, const Visits *visits, int64_t now)
                  "ON DUPLICATE KEY UPDATE time = VALUES(time), reason = VALUES(reason)");
     LIST_EACH (visit, *visits)
         LIST_EACH (refusal, (*visit)->reply.refusals)
-            sql_item(db, "(%ld,LEFT(%s,255),%ld,LEFT(%s,1000))", (*visit)->host.id,
-                     refusal->gpu_type, now, refusal->reason);
+            if (!refusal->too_soon)
+                sql_item(db, "(%ld,LEFT(%s,255),%ld,LEFT(%s,1000))", (*visit)->host.id,
+                         refusal->gpu_type, now, refusal->reason);
 }
 
 static void store_cross_project_ids(struct db *db, const Visits *visits)

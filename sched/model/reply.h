@@ -33,6 +33,7 @@ struct assignment {
 struct no_work {
     const char *gpu_type; /* "" for the CPU */
     const char *reason;   /* one of the reply's messages */
+    bool too_soon;        /* it was not looked into, so an earlier reason stands */
 };
 
 struct reply {

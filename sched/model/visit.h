@@ -88,3 +88,9 @@ void visit_say(struct visit *visit, const char *format, ...) G_GNUC_PRINTF(2, 3)
 
 /* Uniform in [0, 1). Not for secrets. */
 double visit_random(struct visit *visit);
+
+/* The host's own venue, or else its account's. */
+static inline const char *visit_venue(const struct visit *visit)
+{
+    return *visit->host.venue ? visit->host.venue : visit->account.venue;
+}

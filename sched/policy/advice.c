@@ -11,6 +11,9 @@
 /* How often a host is called back once the queue has had nothing for it for over a day. */
 #define LONG_DROUGHT_CALL_SECONDS HOUR
 
+/* The client knows the words "too recent", and does not take them for an empty queue. */
+static const char too_recent[] = "the last request for work is too recent:";
+
 static double min_interval(const struct visit *visit, const struct demand *demands, size_t count)
 {
     double seconds = visit->catalog->settings.scheduler.min_interval_seconds;
@@ -35,14 +38,13 @@ bool advice_admit(struct visit *visit, struct demand *demands, size_t count)
         visit->host.work_request_time = visit->now;
         return true;
     }
-    /* The client knows the words "too recent", and does not take them for an empty queue. */
     const char *detail = arena_printf(visit->arena, "%s ago; the project asks for %s between them",
                                       text_seconds(since).text, text_seconds(interval).text);
     for (size_t i = 0; i < count; i++)
         demand_note_refusal(&demands[i],
                             (struct refusal){.stage = STAGE_LIMIT,
                                              .kind = REFUSAL_STATED,
-                                             .subject = "the last request for work is too recent:",
+                                             .subject = too_recent,
                                              .detail = detail},
                             NULL, NULL);
     return false;
@@ -117,8 +119,8 @@ static void tell_reason(struct visit *visit, const struct demand *demand)
     const char *reason = reason_text(visit->arena, demand);
 
     LIST_ADD(visit->arena, visit->reply.messages)->text = reason;
-    *LIST_ADD(visit->arena, visit->reply.refusals) =
-        (struct no_work){demand->gpu ? demand->gpu->type : "", reason};
+    *LIST_ADD(visit->arena, visit->reply.refusals) = (struct no_work){
+        demand->gpu ? demand->gpu->type : "", reason, demand->refusal.subject == too_recent};
 }
 
 static void tell_reasons(struct visit *visit, const struct demand *demands, size_t count)

@@ -56,6 +56,13 @@ bool choice_exists(const struct catalog *catalog, const struct gpu *gpu)
     return false;
 }
 
+bool choice_turned_off(const struct visit *visit, const struct gpu *gpu)
+{
+    const struct project_prefs *prefs = &visit->account.prefs;
+
+    return gpu ? prefs->no_gpu[gpu_true_vendor(gpu)] : prefs->no_cpu;
+}
+
 VersionList choice_lacking_gpu(const struct visit *visit)
 {
     const struct host *host = &visit->request->host;
@@ -90,7 +97,7 @@ static bool check_preferences(const struct visit *visit, const struct gpu *gpu,
     const struct project_prefs *prefs = &visit->account.prefs;
     const struct version *version = candidate->offer.version;
 
-    if (gpu ? prefs->no_gpu[gpu_true_vendor(gpu)] : prefs->no_cpu)
+    if (choice_turned_off(visit, gpu))
         return refuse(candidate, STAGE_PREFERENCE, "your project preferences turn off the",
                       resource_name(visit->arena, gpu));
     if (!wants_app(prefs, version->app))

@@ -43,6 +43,9 @@ int64_t hr_class_of(const struct host *host, const struct offer *offer);
 /* Whether the project has any version at all for this kind of resource. */
 bool choice_exists(const struct catalog *catalog, const struct gpu *gpu);
 
+/* Whether the account's project preferences turn off this resource. */
+bool choice_turned_off(const struct visit *visit, const struct gpu *gpu);
+
 /* The current versions that are in no choice, because the host has no GPU of their kind. */
 typedef LIST(const struct version *) VersionList;
 VersionList choice_lacking_gpu(const struct visit *visit);

@@ -72,7 +72,7 @@ static bool load_preferences(struct desk *desk, struct visit *visit, GError **er
 {
     struct account *account = &visit->account;
 
-    visit->reply.venue = *visit->host.venue ? visit->host.venue : account->venue;
+    visit->reply.venue = visit_venue(visit);
     if ((double)account->global_prefs_time > visit->request->host.prefs.mod_time &&
         !db_visit_load_global_prefs(desk->db, visit, error))
         return false;

@@ -4,6 +4,7 @@
 #include "policy/choice.h"
 #include "policy/credit.h"
 #include "policy/plan_class.h"
+#include "proto/project_prefs.h"
 #include "report/fleet.h"
 #include "report/stored_host.h"
 #include "web/dash.h"
@@ -102,14 +103,32 @@ static struct supply supply_of(const struct visit *visit, const struct host_view
     return supply;
 }
 
-static void write_supply(struct web *web, const struct gpu *gpu, struct supply supply)
+/* Why the client does not even ask, so that no refusal is on record or the last is out of date.
+ * NULL if nothing here keeps it from asking. */
+static const char *standing_bar(const struct visit *visit, const struct gpu *gpu)
 {
+    if (visit->account.banned)
+        return "The project's admins have banned this account.";
+    if (choice_turned_off(visit, gpu))
+        return "Your project preferences turn it off, so BOINC does not ask for such tasks.";
+    if (!host_is_anonymous(&visit->request->host) && !choice_exists(visit->catalog, gpu))
+        return "This project has no app for it, so BOINC does not ask for such tasks.";
+    return NULL;
+}
+
+static void write_supply(struct web *web, const struct visit *visit, const struct host_view *view,
+                         const struct gpu *gpu)
+{
+    struct supply supply = supply_of(visit, view, gpu);
     const struct host_refusal *refusal = supply.refusal;
+    const char *bar = standing_bar(visit, gpu);
 
     markup(web,
            "<section class=\"card supply\">\n<h3>%s <small>%d task%s in progress</small></h3>\n",
            resource_name(web->arena, gpu), supply.held, supply.held == 1 ? "" : "s");
-    if (refusal && supply.sent_time > refusal->time)
+    if (bar)
+        markup(web, "<p class=\"note warn\">%s</p>\n", bar);
+    else if (refusal && supply.sent_time > refusal->time)
         markup(web,
                "<p class=\"note good\">It has been sent tasks since it last went without, the "
                "latest <time>%s</time>.</p>\n<p class=\"quiet\">The reason %s was: <q>%s</q></p>\n",
@@ -127,8 +146,8 @@ static void write_supply(struct web *web, const struct gpu *gpu, struct supply s
                phrase_ago(web, supply.sent_time).text);
     else
         markup(web, "<p class=\"note\">No request for it is on record. BOINC asks only when its "
-                    "queue runs low, and not while “No new tasks” is set, or a preference or "
-                    "cc_config.xml rules the resource out.</p>\n");
+                    "queue runs low, and not while “No new tasks” is set, its "
+                    "computing is suspended, or cc_config.xml rules the resource out.</p>\n");
     markup(web, "</section>\n");
 }
 
@@ -138,8 +157,8 @@ static void write_supplies(struct web *web, const struct visit *visit, const str
 
     markup(web, "<h2>Why did I get no work?</h2>\n<div class=\"cards\">\n");
     LIST_EACH (gpu, host->gpus)
-        write_supply(web, gpu, supply_of(visit, view, gpu));
-    write_supply(web, NULL, supply_of(visit, view, NULL));
+        write_supply(web, visit, view, gpu);
+    write_supply(web, visit, view, NULL);
     markup(web, "</div>\n");
     if (!host->gpus.count)
         markup(web,
@@ -207,7 +226,12 @@ static bool show_host(struct web *web, GError **error)
                           .now = web->now,
                           .host.id = web->id};
 
-    if (!db_visits_load(web->db, &(Visits){&(struct visit *){&visit}, 1}, false, error) ||
+    if (!db_visits_load(web->db, &(Visits){&(struct visit *){&visit}, 1}, false, error))
+        return false;
+    if (!visit.account.id)
+        return page_not_found(web);
+    if (!project_prefs_parse(web->arena, visit.account.prefs_xml, visit_venue(&visit),
+                             &visit.account.prefs, error) ||
         !db_host_view(web->db, web->arena, web->id, &view, error))
         return false;
     stored_host_recall_versions(&visit, request);

@@ -136,6 +136,7 @@ def test_an_anonymous_platform_is_told_that_it_decides(owner, fleet):
 
 def test_each_resource_shows_its_last_refusal_until_tasks_come(shared_project, owner):
     fleet = Fleet(shared_project, jobs=[{"name": shared_project.unique("big"), "memory": "20G"}])
+    shared_project.add_app()
     host = fleet.host(owner.key)
     host.contact()
     assert page(owner, host).text.count("No request for it is on record") == 2
@@ -152,3 +153,31 @@ def test_each_resource_shows_its_last_refusal_until_tasks_come(shared_project, o
         assert "sent tasks since" not in cpu and reasons[1] in cpu
         host.finish_all()
         host.contact()
+
+
+def test_pressing_update_again_does_not_hide_the_reason(shared_project, owner):
+    fleet = Fleet(shared_project, jobs=[{"name": shared_project.unique("big"), "memory": "20G"}])
+    host = fleet.host(owner.key)
+    reason, = host.contact(gpu=1).messages
+    shared_project.set("scheduler.min_interval", 50)
+    try:
+        assert "too recent" in host.contact(gpu=1).messages[0]
+    finally:
+        shared_project.set("scheduler.min_interval", 0)
+    assert "memory" in reason and reason in page(owner, host).text
+
+
+def test_it_says_why_a_client_does_not_even_ask(shared_project, fleet):
+    owner, admin = Visitor(shared_project).sign_up(), Visitor(shared_project).sign_up(admin=True)
+    host = fleet.host(owner.key, gpus=[Gpu(), Gpu(type="intel_gpu")])
+    host.contact()
+    assert "Intel GPU 0 tasks in progress This project has no app for it" in page(owner, host).text
+
+    account = f"id = (SELECT account_id FROM host WHERE id = {host.host_id})"
+    shared_project.sql("UPDATE account SET prefs = '<venue name=\"work\"><no_cuda>1</no_cuda>"
+                       f"</venue>' WHERE {account}")
+    assert "turn it off" not in page(owner, host).text
+    shared_project.sql(f"UPDATE host SET venue = 'work' WHERE id = {host.host_id}")
+    assert "NVIDIA GPU 0 tasks in progress Your project preferences turn" in page(owner, host).text
+    shared_project.sql(f"UPDATE account SET banned = 1 WHERE {account}")
+    assert "banned" in page(admin, host).text
