@@ -6,8 +6,10 @@
 
 #include <math.h>
 
-#define SURE_ERRORS 2    /* by which a gain must pass the setting before a GPU is called starved */
-#define SAME_NCPUS 0.005 /* as they are shown */
+#define SURE_ERRORS 2 /* by which a gain must pass the setting before a GPU is called starved */
+#define SAME_NCPUS 0.005
+
+/* Booked values are given to four digits: 0.997 frees no core, and must not read as 1.00. */
 
 struct teller {
     struct arena *arena;
@@ -132,7 +134,7 @@ static const char *tell_meaning(const struct teller *teller)
         "no limit on what a task may use. BOINC %s. Here %s, so %s.",
         teller->booking.rounds_up ? "rounds the total up, and runs that many CPU tasks fewer"
                                   : "runs one CPU task fewer for each whole CPU that is booked",
-        tasks > 1 ? SAY(teller, "%d tasks at once book %.2f", tasks, tasks * teller->story.ncpus)
+        tasks > 1 ? SAY(teller, "%d tasks at once book %.4g", tasks, tasks * teller->story.ncpus)
                   : "one task runs at a time",
         cores ? SAY(teller, "it keeps %s free for the GPU", story_cores(teller->arena, cores))
               : "no core is kept free, and the GPU's tasks share the cores with CPU tasks");
@@ -144,14 +146,14 @@ static const char *tell_fixed(const struct teller *teller)
     const char *who =
         teller->decider == DECIDER_APP_CONFIG
             ? SAY(teller,
-                  "Your app_config.xml books %.2f CPUs for each task, and stays in force until you "
+                  "Your app_config.xml books %.4g for each task, and stays in force until you "
                   "remove the setting.",
                   teller->story.ncpus)
         : teller->decider == DECIDER_PIN
-            ? SAY(teller, "The project's admins have pinned the figure at %.2f CPUs for everyone.",
+            ? SAY(teller, "The project's admins have pinned the figure at %.4g for everyone.",
                   budget_pin(teller->version, budget))
             : SAY(teller,
-                  "The project only records its measurements for now, and books %.2f CPUs on all "
+                  "The project only records its measurements for now, and books %.4g on all "
                   "computers.",
                   budget->class_ncpus);
 
@@ -159,7 +161,7 @@ static const char *tell_fixed(const struct teller *teller)
         return who;
     return SAY(teller,
                "%s Tasks are still measured, but no trials are run. The measurements alone would "
-               "give %.2f.",
+               "give %.4g.",
                who, budget->ncpus);
 }
 
@@ -167,7 +169,7 @@ static const char *tell_start(const struct teller *teller)
 {
     enum budget_origin origin = (enum budget_origin)teller->budget->origin;
 
-    return SAY(teller, "Until it has measured this computer, the project books %.2f CPUs, %s.",
+    return SAY(teller, "Until it has measured this computer, the project books %.4g, %s.",
                teller->budget->ncpus,
                origin == ORIGIN_SIMILAR_HOSTS      ? "which suits other computers like it"
                : origin == ORIGIN_PREVIOUS_VERSION ? "which suited the app's previous version"
@@ -183,8 +185,8 @@ static const char *tell_limit(const struct teller *teller)
     if (booking->max_ncpus >= ceil(budget->load))
         return "";
     return booking->max_ncpus < booking->safe_ncpus
-               ? SAY(teller, " Its admins allow at most %.2f.", booking->max_ncpus)
-               : SAY(teller, " With over %.2f, BOINC might not start a task on every GPU.",
+               ? SAY(teller, " Its admins allow at most %.4g.", booking->max_ncpus)
+               : SAY(teller, " With over %.4g, BOINC might not start a task on every GPU.",
                      booking->safe_ncpus);
 }
 
@@ -192,12 +194,12 @@ static const char *tell_measured(const struct teller *teller)
 {
     const struct budget *budget = teller->budget;
     const char *choice = SAY(
-        teller, "Each task uses %.2f CPUs here. The project books %.2f, %s.%s", budget->load,
+        teller, "Each task uses %.2f CPUs here. The project books %.4g, %s.%s", budget->load,
         budget->ncpus, budget_reason(teller->visit, &teller->booking, budget), tell_limit(teller));
 
     if (teller->in_trial)
         return SAY(teller,
-                   "%s Just now a short trial books %.2f instead, to time tasks with %s kept free. "
+                   "%s Just now a short trial books %.4g instead, to time tasks with %s kept free. "
                    "It ends by itself.",
                    choice, teller->story.ncpus, story_cores(teller->arena, teller->story.cores));
     if (!budget->settled)
@@ -224,7 +226,7 @@ static const char *tell_decision(const struct teller *teller)
     if (teller->decider == DECIDER_APP_CONFIG || teller->in_trial ||
         fabs(coming_ncpus(teller) - teller->story.ncpus) < SAME_NCPUS)
         return text;
-    return SAY(teller, "%s This computer still has %.2f, until it is next sent such tasks.", text,
+    return SAY(teller, "%s This computer still has %.4g, until it is next sent such tasks.", text,
                teller->story.ncpus);
 }
 

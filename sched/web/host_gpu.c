@@ -117,9 +117,9 @@ void host_gpu_write(struct web *web, const struct visit *visit, const struct ver
            version->app->title, version->number / 100, version->number % 100, gpu->model,
            version->class_name, tones[story.tone], story.answer, story.grounds);
     markup(web,
-           "<div class=\"pair\">\n<div><h4>What “%.2f CPUs” means</h4><p>%s</p></div>\n"
+           "<div class=\"pair\">\n<div><h4>What “%.3g CPU%s” means</h4><p>%s</p></div>\n"
            "<div><h4>What was decided, and why</h4><p>%s</p></div>\n</div>\n",
-           story.ncpus, story.meaning, story.decision);
+           story.ncpus, story.ncpus == 1 ? "" : "s", story.meaning, story.decision);
     if (budget->sample_count)
         write_measurements(web, budget, story.cores, job_fpops);
     markup(web, "</section>\n");

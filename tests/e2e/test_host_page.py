@@ -48,7 +48,7 @@ def test_it_follows_a_host_from_its_first_task_to_a_reserved_core(owner, fleet):
     assert "no GPU task yet" in page(owner, host).text
     fill(host, 1)
     text = page(owner, host).text
-    assert "Not measured yet." in text and "What “0.20 CPUs” means" in text
+    assert "Not measured yet." in text and "What “0.2 CPUs” means" in text
     assert "no core is kept free" in text and "its starting figure" in text
 
     told = []
@@ -56,9 +56,9 @@ def test_it_follows_a_host_from_its_first_task_to_a_reserved_core(owner, fleet):
         run(host, STARVES, 1)
         fill(host, 1)
         told.append(page(owner, host).text)
-        assert f"What “{in_force(host, host.running[0]):.2f} CPUs” means" in told[-1]
+        assert f"What “{in_force(host, host.running[0]):.3g} CPU" in told[-1]
     assert "Too early to say." in told[0] and "still learning" in told[0]
-    assert any("a short trial books 1.00 instead" in text for text in told)
+    assert any("a short trial books 1 instead" in text for text in told)
     assert not any(" Yes. " in text and "trial" not in text for text in told[10:])
     assert re.search(r"No\. With 1 core kept free, as now, tasks run 2[45]% faster", told[-1])
     assert "it keeps 1 core free for the GPU" in told[-1] and "learning" not in told[-1]
@@ -90,11 +90,11 @@ def test_a_pin_or_an_override_that_starves_the_gpu_is_named(shared_project, owne
     run(overridden, STARVES, 5)
     text = page(owner, overridden).text
     assert re.search(r"Yes\. Tasks ran 2[45]% faster with 1 core kept free than with no core", text)
-    assert "Your app_config.xml books 0.30 CPUs" in text and "alone would give 1.00" in text
+    assert "Your app_config.xml books 0.3 for" in text and "alone would give 1." in text
 
     shared_project.tender("budget", "pin", fleet.app, 0.5)
     text = page(owner, pinned).text
-    assert "pinned the figure at 0.50" in text and "still has 1.00" in text and " No. " in text
+    assert "pinned the figure at 0.5 " in text and "still has 1," in text and " No. " in text
     run(pinned, STARVES, 3)
     text = page(owner, pinned).text
     assert " Yes. " in text and "still has" not in text
@@ -109,7 +109,7 @@ def test_without_trials_a_low_load_is_not_called_healthy(shared_project, owner, 
     finally:
         shared_project.set("budget.mode", "apply")
     assert "Not known. Each task uses 0.48 CPUs." in text
-    assert "only records its measurements for now, and books 0.20 CPUs" in text
+    assert "only records its measurements for now, and books 0.2 on" in text
 
 
 def test_a_bound_that_rules_out_a_trial_is_named(shared_project, owner, fleet):
@@ -117,13 +117,21 @@ def test_a_bound_that_rules_out_a_trial_is_named(shared_project, owner, fleet):
     host = fleet.host(owner.key)
     run(host, STARVES, 16)
     text = page(owner, host).text
-    assert "Not known." in text and "Its admins allow at most 0.70." in text
+    assert "Not known." in text and "Its admins allow at most 0.7." in text
+
+
+def test_a_value_just_under_a_core_does_not_read_as_one(shared_project, owner, fleet):
+    shared_project.tender("budget", "pin", fleet.app, 0.997)
+    host = fleet.host(owner.key)
+    fill(host, 1)
+    text = page(owner, host).text
+    assert "What “0.997 CPUs” means" in text and "at 0.997" in text and "no core is kept" in text
 
 
 def test_several_gpus_book_cores_together(owner, fleet):
     host = fleet.host(owner.key, gpus=[Gpu(count=2)], cpus=8)
     run(host, feeder(0.6), 2, depth=2)
-    assert re.search(r"2 tasks at once book (1\.20, so it keeps 1 core|2\.00, so it keeps 2 cores)",
+    assert re.search(r"2 tasks at once book (1\.2, so it keeps 1 core|2, so it keeps 2 cores)",
                      page(owner, host).text)
 
 
