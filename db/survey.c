@@ -135,6 +135,24 @@ bool db_survey(struct db *db, struct arena *arena, int64_t now, struct survey *s
     return true;
 }
 
+/* Each task that is sent is charged to its submitter. */
+bool db_survey_mark(struct db *db, struct arena *arena, int64_t now, const char **mark_r,
+                    GError **error)
+{
+    g_autoptr(SqlRows) rows =
+        sql_query(db, error,
+                  "SELECT CONCAT_WS(' ', catalog_generation, queue_generation, "
+                  "(SELECT CONCAT_WS(' ', SUM(jobs), SUM(done), SUM(failed), SUM(cancelled), "
+                  "SUM(state)) FROM batch), "
+                  "(SELECT SUM(tasks) FROM batch_failure), (SELECT COUNT(*) FROM trouble), "
+                  "(SELECT SUM(cpu + memory + gpu) FROM submitter_usage), "
+                  "(SELECT 'due' FROM event WHERE due <= %ld LIMIT 1)) FROM project",
+                  now);
+
+    *mark_r = rows && sql_next(rows) ? sql_text(rows, arena) : "";
+    return rows;
+}
+
 /* As on statistics sites, a daily average counts as recent above 1. */
 #define CREDIT_SUMS(table)                                                                         \
     "SELECT SUM(credit > 0), SUM(average > 1), SUM(average) FROM (SELECT credit, credit_average "  \

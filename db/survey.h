@@ -29,6 +29,11 @@ struct survey {
 bool db_survey(struct db *db, struct arena *arena, int64_t now, struct survey *survey_r,
                GError **error);
 
+/* Text that changes when jobs are submitted, sent, reported or ended, on any node. It is quick, as
+ * it reads no table of jobs or tasks. */
+bool db_survey_mark(struct db *db, struct arena *arena, int64_t now, const char **mark_r,
+                    GError **error);
+
 /* NULL if there is none. */
 const struct app_work *survey_app(const struct survey *survey, int64_t app_id);
 

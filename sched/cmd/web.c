@@ -22,7 +22,7 @@ int main(int argc, char **argv)
         return service_failed(error);
 
     g_autoptr(Server) server = server_new(&settings);
-    gauges_start(&settings, steady_gauges);
+    gauges_start(&settings, &work_gauge);
     int status =
         fastcgi_serve(PATH_WEB_SOCKET, server_threads(&settings), server_handle, server, &error)
             ? 0

@@ -32,7 +32,9 @@ void html_count(struct web *web, int64_t count)
 
 void html_reading_age(struct web *web, struct glance glance)
 {
-    if (web->now - glance.time > JUST_NOW_SECONDS)
+    if (!glance.value)
+        markup(web, "<p class=\"quiet\">These figures are still being counted.</p>\n");
+    else if (web->now - glance.time > JUST_NOW_SECONDS)
         markup(web, "<p class=\"quiet\">Counted %s.</p>\n", phrase_ago(web, glance.time).text);
 }
 

@@ -17,7 +17,7 @@ void html_stat(struct web *web, const char *figure, const char *label);
 /* A <td> with a whole number. */
 void html_count(struct web *web, int64_t count);
 
-/* Says when a reading was taken, unless that was just now. */
+/* Says when a reading was taken, unless that was just now; or that there is none yet. */
 void html_reading_age(struct web *web, struct glance glance);
 
 /* A report's warning, in which commands stand between backticks. */

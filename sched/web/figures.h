@@ -6,6 +6,3 @@
 
 extern struct gauge work_gauge;    /* struct survey; a reading each minute goes into the history */
 extern struct gauge turnout_gauge; /* struct turnout */
-
-/* Those two, for gauges_start. */
-extern struct gauge *const steady_gauges[];

@@ -113,17 +113,16 @@ static void *tick(void *steady)
     while (!gauges.stopping) {
         gint64 wait_us = G_TIME_SPAN_MINUTE - g_get_real_time() % G_TIME_SPAN_MINUTE;
 
-        for (struct gauge *const *gauge = steady; *gauge; gauge++)
-            start_if_due(*gauge);
+        start_if_due(steady);
         g_cond_wait_until(&gauges.stop, &gauges.lock, g_get_monotonic_time() + wait_us);
     }
     return NULL;
 }
 
-void gauges_start(const struct settings *settings, struct gauge *const *steady)
+void gauges_start(const struct settings *settings, struct gauge *steady)
 {
     gauges.settings = settings;
-    gauges.ticker = service_thread("ticker", tick, (void *)steady);
+    gauges.ticker = service_thread("ticker", tick, steady);
 }
 
 void gauges_stop(void)

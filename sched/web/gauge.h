@@ -40,9 +40,9 @@ struct glance gauge_read(struct gauge *gauge, struct arena *arena);
 void gauge_prod(struct gauge *gauge);
 struct glance gauge_await(struct gauge *gauge, struct arena *arena);
 
-/* Before the first read; the settings must outlast gauges_stop. Those in `steady`, which ends in
- * NULL, are also measured unasked, whenever a minute begins and they have rested. */
-void gauges_start(const struct settings *settings, struct gauge *const *steady);
+/* Before the first read; the settings must outlast gauges_stop. `steady` is also measured
+ * unasked, whenever a minute begins and it has rested. */
+void gauges_start(const struct settings *settings, struct gauge *steady);
 
 /* After the last read. Ends the process if a measurement will not end. */
 void gauges_stop(void);

@@ -52,7 +52,7 @@ static void write_parts(struct web *web)
 
 static void write_work(struct web *web, const struct survey *survey)
 {
-    markup(web, "<h2>Work</h2>\n<div class=\"stats\">\n");
+    markup(web, "<div class=\"stats\">\n");
     html_stat(web, phrase_count((double)survey->sum.unsent).text, "tasks ready to send");
     html_stat(web, phrase_count((double)survey->sum.in_progress).text, "tasks in progress");
     html_stat(web, phrase_count((double)survey->sum.backlog).text, "waiting to be checked");
@@ -75,7 +75,7 @@ static void write_turnout(struct web *web, const struct turnout *turnout)
 {
     const struct headcount *counts[] = {&turnout->accounts, &turnout->hosts};
 
-    markup(web, "<h2>Volunteers</h2>\n<p>By their recent credit, they give %s.</p>\n",
+    markup(web, "<p>By their recent credit, they give %s.</p>\n",
            speed_text(web->arena, gigaflops(turnout)));
     html_table(web, "Volunteers", "Kind|>All|>With credit|>With recent credit|>New in 24 hours");
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
@@ -95,11 +95,15 @@ static void write_page(struct web *web, struct glance work, struct glance turnou
 
     dash_begin(web, "Status");
     write_parts(web);
-    write_work(web, work.value);
+    markup(web, "<h2>Work</h2>\n");
+    if (work.value)
+        write_work(web, work.value);
     html_reading_age(web, work);
     if (history && history->count > 2)
         timeline_throughput(web, *history, shown_range);
-    write_turnout(web, turnout.value);
+    markup(web, "<h2>Volunteers</h2>\n");
+    if (turnout.value)
+        write_turnout(web, turnout.value);
     html_reading_age(web, turnout);
 }
 
@@ -167,12 +171,12 @@ static bool show_status(struct web *web, GError **error G_GNUC_UNUSED)
     struct glance work = gauge_read(&work_gauge, web->arena);
     struct glance turnout = gauge_read(&turnout_gauge, web->arena);
 
-    if (!work.value || !turnout.value)
-        return page_still_counting(web);
-    if (web_param_int(web, "xml"))
+    if (!web_param_int(web, "xml"))
+        write_page(web, work, turnout);
+    else if (work.value && turnout.value)
         write_xml(web, work.value, turnout.value);
     else
-        write_page(web, work, turnout);
+        return page_still_counting(web);
     return true;
 }
 

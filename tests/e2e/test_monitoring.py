@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import signal
+import subprocess
 import time
 import xml.etree.ElementTree as ET
 from concurrent.futures import ThreadPoolExecutor
@@ -103,6 +104,17 @@ def test_many_visits_to_the_status_page_share_a_count(worked):
         assert Visitor(worked).get("status").status == 200
     gauges, others = 4, 10
     assert connections() - before <= gauges * (time.monotonic() - start + 1) + others
+
+
+def test_status_answers_before_hosts_are_counted(worked):
+    with subprocess.Popen([*worked.client(), "--unbuffered", "-N"], cwd=worked.dir, text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as blocker:
+        print("LOCK TABLES host_credit WRITE; SELECT 1;", file=blocker.stdin, flush=True)
+        blocker.stdout.readline()
+        worked.kill("web", signal.SIGTERM, wait=True)
+        page = Visitor(worked).get("status")
+    assert page.status == 200 and "Volunteers These figures are still being counted" in page.text
+    wait_until(lambda: "Computers 1 1" in Visitor(worked).get("status").text)
 
 
 def test_batches_and_failures(worked):
@@ -217,6 +229,30 @@ def test_gained_gpu_time_is_a_little_below_what_the_tasks_saved(worked):
 
     worked.sql("UPDATE result SET end_time = end_time - 90000")
     wait_until(lambda: " 0 GPU hours run 0 GPU hours gained" in worked.admin.get("admin/gpus").text)
+
+
+def test_work_is_counted_again_only_once_it_has_moved(make_project):
+    project = make_project(settings={"web.monitors": MONITOR})
+    project.submit(project.add_app("many"), 2000)
+    host = SimHost(project.url, project.add_user())
+
+    def next_reading():
+        last = metrics(project)["counted_timestamp_seconds"]
+        wait_until(lambda: metrics(project)["counted_timestamp_seconds"] > last)
+        return int(project.sql("SHOW GLOBAL STATUS LIKE 'Handler_read_next'")[0][1])
+
+    def shows(metric, state, count):
+        wait_until(lambda: metrics(project).get(f'{metric}{{app="many",state="{state}"}}') == count,
+                   timeout=20)
+
+    shows("tasks", "unsent", 2000)
+    before = next_reading()
+    assert next_reading() - before < 1000
+    host.contact(cpu=2)
+    shows("tasks", "in_progress", 2)
+    host.finish_all()
+    host.contact()
+    shows("jobs", "done", 2)
 
 
 def health(project):
