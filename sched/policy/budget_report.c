@@ -133,7 +133,8 @@ const char *budget_reason(const struct visit *visit, const struct booking *booki
         return "which made such tasks faster before";
     if (budget->ncpus > budget->load)
         return "the least that the project allows";
-    return summary.gain < visit->catalog->settings.budget.min_gain
+    return summary.cores > booking_cores(booking, budget->ncpus) &&
+                   summary.gain < visit->catalog->settings.budget.min_gain
                ? "as more has not made the GPU faster"
                : "to match that use";
 }

@@ -92,6 +92,7 @@ static void tell_answer(struct teller *teller)
     struct comparison more = compare(teller, true), fewer = compare(teller, false);
     const char *now = story_cores(teller->arena, teller->story.cores);
     bool learning = teller->decider == DECIDER_BUDGET && !budget->settled;
+    bool covered = teller->story.cores >= budget->load * teller->booking.tasks;
 
     if (!budget->sample_count)
         answer(teller, TONE_OPEN, "Not measured yet.",
@@ -99,7 +100,7 @@ static void tell_answer(struct teller *teller)
                    text_seconds(teller->settings->budget.min_task_seconds).text));
     else if (tell_if_starved(teller, more))
         return;
-    else if (fewer.sure || (fewer.matters && budget->settled))
+    else if ((covered || more.other) && (fewer.sure || (fewer.matters && budget->settled)))
         answer(teller, TONE_GOOD, learning ? "It seems not." : "No.",
                SAY(teller, "With %s kept free, as now, tasks run %.0f%% faster than with %s free.",
                    now, fewer.percent, fewer.other));
@@ -112,7 +113,7 @@ static void tell_answer(struct teller *teller)
                    more.matters        ? "no faster than chance could explain"
                    : more.percent >= 1 ? SAY(teller, "only %.0f%% faster", more.percent)
                                        : "no faster"));
-    else if (teller->story.cores >= budget->load * teller->booking.tasks)
+    else if (covered)
         answer(
             teller, TONE_GOOD, "There is no sign of it.",
             SAY(teller, "Each task uses %.2f CPUs, and BOINC keeps %s free.", budget->load, now));
@@ -120,7 +121,7 @@ static void tell_answer(struct teller *teller)
         answer(teller, TONE_OPEN, "Not known.",
                SAY(teller,
                    "Each task uses %.2f CPUs. A starved task uses little too, so only a trial with "
-                   "a free core would tell, and none can be run at present.",
+                   "more cores free would tell, and none can be run at present.",
                    budget->load));
 }
 

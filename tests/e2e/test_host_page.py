@@ -120,6 +120,18 @@ def test_a_bound_that_rules_out_a_trial_is_named(shared_project, owner, fleet):
     assert "Not known." in text and "Its admins allow at most 0.7." in text
 
 
+def test_nothing_is_said_of_more_cores_that_were_never_tried(owner, fleet):
+    lone, overridden = fleet.host(owner.key, cpus=1), fleet.host(name="other", key=owner.key)
+    run(lone, feeder(1.0), 4)
+    text = page(owner, lone).text
+    assert "books 1, to match that use" in text and "more has not made" not in text
+
+    for ncpus in 0.5, 1.0:
+        overridden.app_config[fleet.app] = ncpus
+        run(overridden, feeder(1.3, starved=2), 8)
+    assert "Not known. Each task uses 1.30 CPUs" in page(owner, overridden).text
+
+
 def test_a_value_just_under_a_core_does_not_read_as_one(shared_project, owner, fleet):
     shared_project.tender("budget", "pin", fleet.app, 0.997)
     host = fleet.host(owner.key)
