@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define NAMES_AT_ONCE 2000
+#define HOLD_PAUSE_MS 500
 
 typedef bool sweeper(const struct round *round, struct arena *arena, const char *folder,
                      Names names, GError **error);
@@ -88,8 +89,14 @@ static bool sweep_subfolders(const struct round *round, const char *top, sweeper
     return entries != NULL;
 }
 
+/* A sweep that meets a backup is put off, not left out: hourly backups could meet every one. */
 bool stray_files(struct round *round, GError **error)
 {
-    return sweep_subfolders(round, PATH_UPLOAD, sweep_uploads, error) &&
-           sweep_subfolders(round, PATH_DOWNLOAD, sweep_inputs, error);
+    round->again = file_hold_is_on();
+    if (!round->again && (!sweep_subfolders(round, PATH_UPLOAD, sweep_uploads, error) ||
+                          !sweep_subfolders(round, PATH_DOWNLOAD, sweep_inputs, error)))
+        return false;
+    round->again = round->again || file_hold_is_on();
+    round->pause_ms = round->again ? HOLD_PAUSE_MS : 0;
+    return true;
 }
