@@ -261,6 +261,19 @@ static const char *insert_head(struct arena *arena, const char *quoted_table, co
                         quoted_names(arena, columns));
 }
 
+/* The highest ids may have been deleted, and must not be given out again. */
+static bool keep_next_id(struct dump *dump, struct arena *arena, const char *quoted_table,
+                         const char *create, GError **error)
+{
+    g_autoptr(GRegex) option = g_regex_new("^\\) ENGINE=\\w+ (AUTO_INCREMENT=\\d+)",
+                                           G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) parts = g_regex_split(option, create, 0);
+
+    return !parts[0] || !parts[1] ||
+           run(dump, span_of(arena_printf(arena, "ALTER TABLE %s %s", quoted_table, parts[1])),
+               error);
+}
+
 bool dump_load_table(struct dump *dump, const char *table, GInputStream *text, int64_t *rows,
                      GError **error)
 {
@@ -280,5 +293,6 @@ bool dump_load_table(struct dump *dump, const char *table, GInputStream *text, i
                               : unescaped(arena, create);
 
     return run(dump, span_of(prepare), error) &&
+           keep_next_id(dump, arena, name, unescaped(arena, create), error) &&
            insert_rows(dump, insert_head(arena, name, columns), lines, rows, error);
 }

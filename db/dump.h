@@ -23,7 +23,8 @@ bool dump_take_snapshot(struct dump *dump, GError **error);
 /* The names of all tables, or NULL on failure. */
 GStrv dump_list_tables(struct dump *dump, GError **error);
 
-/* Both add the table's rows to *rows. The second replaces those that it has, or makes it. */
+/* Both add the table's rows to *rows. The second replaces those that it has, or makes it, and
+ * keeps its AUTO_INCREMENT. */
 bool dump_write_table(struct dump *dump, const char *table, GOutputStream *text, int64_t *rows,
                       GError **error);
 bool dump_load_table(struct dump *dump, const char *table, GInputStream *text, int64_t *rows,
