@@ -7,7 +7,7 @@
 #define SENDING_COLUMNS                                                                            \
     "copy.host_id, copy.account_id, batch.app_id, version_id, sent_time, job.name, domain_name, "  \
     "marks, job.fpops, avg_ncpus"
-#define HELD_COLUMNS "copy.id, " SENDING_COLUMNS ", deadline, flags"
+#define HELD_COLUMNS "copy.id, " SENDING_COLUMNS ", deadline, flags, copy.name"
 #define ENDED_COLUMNS                                                                              \
     "copy.task_id, " SENDING_COLUMNS ", outcome, copy.exit_status, copy.end_time, cpu_seconds, "   \
     "elapsed_seconds, peak_memory_bytes"
@@ -45,6 +45,7 @@ static void read_held(struct sql_rows *rows, struct arena *arena, struct own_tas
     read_sending(rows, arena, task_r);
     task_r->deadline = sql_int64(rows);
     task_r->flags = sql_int(rows);
+    task_r->name = sql_text(rows, arena);
 }
 
 static void read_ended(struct sql_rows *rows, struct arena *arena, struct own_task *task_r)

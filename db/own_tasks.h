@@ -9,8 +9,9 @@ struct own_task {
     const char *job_name, *host_name;
     char mark; /* an enum mark */
     double fpops, avg_ncpus;
-    int64_t deadline; /* these two are for a task in progress */
+    int64_t deadline; /* these three are for a task in progress */
     int flags;
+    const char *name;
     bool ended; /* the rest is set */
     enum outcome outcome;
     int exit_status;

@@ -8,6 +8,12 @@
 #define OUTPUT_PREFIX "out_"
 #define UPLOAD_FOLDERS 1000
 
+const char *task_name_of(struct arena *arena, const char *job_name, int64_t task_id,
+                         const char *tag)
+{
+    return arena_printf(arena, "%s_%d%s", job_name, task_copy(task_id), tag);
+}
+
 const char *task_output_name(struct arena *arena, int64_t task_id, int64_t nonce, size_t index)
 {
     return arena_printf(arena, OUTPUT_PREFIX "%" PRId64 "_%016" PRIx64 "_%zu", task_id, nonce,

@@ -18,7 +18,7 @@ enum task_flag {
 
 struct task {
     int64_t id;
-    const char *name; /* JOB_COPY */
+    const char *name; /* see task_name_of; one that upstream sent keeps its name */
     int64_t host_id, account_id, app_id, version_id, batch_id, submitter_id;
     int64_t hr_class; /* of the host and version, if the app asks for homogeneity; otherwise 0 */
     int64_t nonce;    /* makes the names of its outputs unguessable */
@@ -53,6 +53,10 @@ enum event_kind {
     EVENT_LATE = 2,   /* an overdue task's result was replaced by its report */
     EVENT_AGAIN = 3,  /* the life cycle's own reminder */
 };
+
+/* tag is that of the restore after which it is sent, or "". See model/restoration.h. */
+const char *task_name_of(struct arena *arena, const char *job_name, int64_t task_id,
+                         const char *tag);
 
 /* An output's name on the client is "out_TASKID_NONCE_INDEX". */
 const char *task_output_name(struct arena *arena, int64_t task_id, int64_t nonce, size_t index);

@@ -134,8 +134,8 @@ static void issue(const struct search *search, const struct job_brief *job, stru
     const struct version *version = candidate->offer.version;
     struct task task = {
         .id = job->task_id,
-        .name = arena_printf(visit->arena, "%s_%d%s", text.name, task_copy(job->task_id),
-                             visit->catalog->restoration.tag),
+        .name =
+            task_name_of(visit->arena, text.name, job->task_id, visit->catalog->restoration.tag),
         .host_id = visit->host.id,
         .account_id = visit->account.id,
         .app_id = version->app->id,

@@ -63,6 +63,16 @@ static const char *app_title(const struct web *web, const struct own_task *task)
     return app ? app->title : "";
 }
 
+/* As the host knows it. A result keeps no name, and of restores only the latest is on record. */
+static const char *name_of(const struct web *web, const struct own_task *task)
+{
+    const struct restoration *restoration = &web->catalog->restoration;
+
+    return task->ended ? task_name_of(web->arena, task->job_name, task->id,
+                                      task->sent_time >= restoration->time ? restoration->tag : "")
+                       : task->name;
+}
+
 static void write_host_link(struct web *web, const struct own_task *task)
 {
     markup(web, "<a href=\"" URL_HOSTS "%ld\">%s</a>", task->host_id,
@@ -75,11 +85,10 @@ static void write_row(struct web *web, const struct own_task *task)
     struct verdict verdict = verdict_on(task);
 
     markup(web,
-           "<tr><td class=\"name\"><a href=\"tasks/%ld\">%s_%d</a><small>%s</small></td>"
+           "<tr><td class=\"name\"><a href=\"tasks/%ld\">%s</a><small>%s</small></td>"
            "<td><span class=\"badge %s\">%s</span></td>"
            "<td class=\"name\" data-label=\"Computer\">",
-           task->id, task->job_name, task_copy(task->id), app_title(web, task), verdict.tone,
-           verdict.label);
+           task->id, name_of(web, task), app_title(web, task), verdict.tone, verdict.label);
     write_host_link(web, task);
     markup(web, "</td><td class=\"short\" data-label=\"%s\">%s</td>",
            task->ended ? "Ended" : "Sent",
@@ -219,7 +228,7 @@ static bool show_task(struct web *web, GError **error)
     struct verdict verdict = verdict_on(&task);
     g_autofree char *output = task.stderr_out.length ? stderr_text(task.stderr_out) : NULL;
 
-    page_begin(web, "Task %s_%d", task.job_name, task_copy(task.id));
+    page_begin(web, "Task %s", name_of(web, &task));
     markup(web, "<p><span class=\"badge %s\">%s</span> %s</p>\n", verdict.tone, verdict.label,
            verdict.meaning);
     write_facts(web, &task);
