@@ -18,13 +18,16 @@ static const char *absolute(const struct cli *cli, const char *path)
     return arena_own(cli->arena, g_canonicalize_filename(path, NULL), g_free);
 }
 
+/* It need not exist yet. */
 static bool lies_in_project(const struct cli *cli, const char *dir)
 {
     g_autofree char *project = realpath(cli->dir, NULL), *backup = realpath(dir, NULL);
+    g_autofree char *parent = g_path_get_dirname(dir);
 
-    return project && backup &&
-           g_str_has_prefix(arena_printf(cli->arena, "%s/", backup),
-                            arena_printf(cli->arena, "%s/", project));
+    if (!backup)
+        return !g_str_equal(parent, dir) && lies_in_project(cli, parent);
+    return project && g_str_has_prefix(arena_printf(cli->arena, "%s/", backup),
+                                       arena_printf(cli->arena, "%s/", project));
 }
 
 /* A folder is free if it is empty, or holds only what a backup that was cut off has left. */
@@ -48,6 +51,11 @@ static bool check_free(const struct cli *cli, const char *dir, GError **error)
 static int claim_folder(const struct cli *cli, const char *dir, struct stat *status_r,
                         GError **error)
 {
+    if (lies_in_project(cli, dir)) {
+        fail(error, ERROR_INPUT,
+             "%s lies in the project, and would be lost with it; name a folder elsewhere", dir);
+        return -1;
+    }
     if (g_mkdir_with_parents(dir, 0700) != 0) {
         fail_errno(error, "cannot make %s", dir);
         return -1;
@@ -56,11 +64,6 @@ static int claim_folder(const struct cli *cli, const char *dir, struct stat *sta
 
     if (folder < 0 || fstat(folder, status_r) != 0)
         fail_errno(error, "cannot read %s", dir);
-    else if (lies_in_project(cli, dir))
-        fail(error, ERROR_INPUT,
-             "%s lies in the project, and would be lost with it; name a folder "
-             "elsewhere",
-             dir);
     else if (flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         fail(error, ERROR_INPUT, "another backup is being written to %s", dir);
     else if (check_free(cli, dir, error))
