@@ -14,6 +14,7 @@
 #include "tools/backup_tables.h"
 #include "tools/new_project.h"
 #include "tools/output.h"
+#include "tools/restore_settings.h"
 #include "tools/session.h"
 
 #include <stdlib.h>
@@ -46,22 +47,10 @@ static bool check_schema(const struct backup *backup, GError **error)
 
 static bool choose_settings(struct restore *restore, GError **error)
 {
-    struct arena *arena = restore->cli->arena;
-    const char *dir = restore->backup.dir;
-    const char *const given[] = {url ? arena_printf(arena, "project.url=%s", url) : NULL, NULL};
-    g_autoptr(GError) fault = NULL;
+    struct restore_place place = {restore->cli->dir, url, (const char *const *)assignments};
 
-    if (!settings_read(arena, arena_printf(arena, "%s/" BACKUP_FILES "/" PATH_SETTINGS, dir),
-                       &restore->settings, &fault)) {
-        output_warning("%s; the settings that were in force are used instead", fault->message);
-        if (!settings_read(arena, arena_printf(arena, "%s/" BACKUP_SETTINGS, dir),
-                           &restore->settings, error))
-            return false;
-    }
-    restore->settings_changed = fault || url || assignments;
-    return new_project_assign(arena, given, &restore->settings, error) &&
-           new_project_assign(arena, (const char *const *)assignments, &restore->settings, error) &&
-           settings_check(&restore->settings, error);
+    return restore_settings(restore->cli->arena, &restore->backup, place, &restore->settings,
+                            &restore->settings_changed, error);
 }
 
 /* What was lent to the services' group is not given to another. */
@@ -72,15 +61,19 @@ static unsigned mode_of(const struct restore *restore, const struct backup_entry
     return entry->service_group && !restore->by_root ? mode & ~((~mode & 07) << 3) : mode;
 }
 
-static bool make_entry(const struct restore *restore, const struct backup_entry *entry,
-                       const char *path, GError **error)
+static bool make_entry(const struct restore *restore, struct arena *arena,
+                       const struct backup_entry *entry, const char *path, GError **error)
 {
     struct stat status;
 
     if (lstat(path, &status) == 0)
         return fail(error, ERROR_INPUT, "the backup is damaged: it lists %s twice", entry->path);
-    if (entry->kind == ENTRY_LINK)
-        return symlink(entry->target, path) == 0 || fail_errno(error, "cannot make %s", path);
+    if (entry->kind == ENTRY_LINK) {
+        const char *target =
+            restore_moved_path(arena, &restore->backup, restore->cli->dir, entry->target);
+
+        return symlink(target, path) == 0 || fail_errno(error, "cannot make %s", path);
+    }
     return (entry->kind == ENTRY_FOLDER
                 ? filing_make_folder(path, error)
                 : backup_check_file(&restore->backup, entry, path, error)) &&
@@ -101,7 +94,7 @@ static bool restore_entry(const struct backup_entry *entry, struct arena *arena,
         arena_printf(arena, "%s/%s", restore->cli->dir,
                      g_str_equal(name, PATH_SETTINGS) ? PATH_WAITING_SETTINGS : name);
 
-    return make_entry(restore, entry, path, error) &&
+    return make_entry(restore, arena, entry, path, error) &&
            (!restore->by_root ||
             lchown(path, entry->service_owns ? restore->user.uid : 0,
                    entry->service_group ? restore->user.gid : 0) == 0 ||
@@ -197,7 +190,6 @@ static bool run_restore(struct cli *cli, GError **error)
         new_project_abandon(cli);
         return false;
     }
-    session_close(cli);
     if (!apply_project(cli, false, error)) {
         g_prefix_error(error, "the project is restored, but mend this before `tender up`: ");
         return false;

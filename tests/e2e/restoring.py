@@ -24,6 +24,7 @@ def restored(original, backup, folder, *options, elsewhere=False, settings=None,
     for key, value in settings.items():
         options += ("--set", f"{key}={value}")
     run_tender("restore", backup, folder, *options, program=made.program)
+    assert not made.pid("supervisor") and not made.pid("mariadb")
     if password_file := settings.get("database.password_file"):
         os.chown(password_file, -1, (folder / "upload").stat().st_gid)
     return made

@@ -1,5 +1,6 @@
 """What a backup holds, and what `tender backup` and `tender restore` refuse."""
 
+import contextlib
 import fcntl
 import gzip
 import hashlib
@@ -18,6 +19,7 @@ import pytest
 
 from living import DONE, Study, script
 from project import ROOT, run_tender
+from visitor import Visitor
 
 pytest_plugins = ["restoring"]
 
@@ -39,7 +41,8 @@ def original(make_shared_project):
                 "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';"
                 "INSERT INTO `odd ``name/` (id, `a\tb`, x) VALUES (0, NULL, 0.1e0 + 0.2e0), "
                 f"(1, x'{bytes(range(256)).hex()}', -1.7976931348623157e308), (2, '\\\\N', NULL), "
-                "(3, '', 5e-324), (4, REPEAT('\\n', 3000000), 0)")
+                "(3, '', 5e-324), (4, REPEAT('\\n', 3000000), 0);"
+                "ALTER TABLE notice AUTO_INCREMENT = 70")
     shutil.copy(script(project, "exit 0"), project.dir / "check")
     (project.dir / "check").chmod(0o750)
     os.chown(project.dir / "check", -1, (project.dir / "upload").stat().st_gid)
@@ -96,6 +99,7 @@ def test_every_row_and_file_comes_back(original, backup, restore):
     copy.set("web.listen", f"127.0.0.2:{copy.port}", reload=False)
     copy.up()
     assert tables(copy) == tables(original)
+    assert "AUTO_INCREMENT=70 " in copy.sql("SHOW CREATE TABLE notice")[0][1]
     copy.tender("audit")
 
 
@@ -171,7 +175,7 @@ def test_nothing_is_overwritten(original, backup, tmp_path):
     before = files(original)
     assert "is a project already" in refusal("restore", backup, original.dir)
     assert "holds a backup already" in original.refused("backup", backup)
-    assert "lies in the project" in original.refused("backup", original.dir / "html" / "backup")
+    assert "lies in the project" in original.refused("backup", original.dir / "backups" / "today")
     (tmp_path / "unfinished").touch()
     (tmp_path / "notes").touch()
     assert "is not empty" in original.refused("backup", tmp_path)
@@ -232,14 +236,37 @@ def test_an_older_schema_is_migrated_and_a_newer_refused(original, backup, resto
     assert "migration 999, from a newer" in refusal("restore", other, tmp_path / "new")
 
 
-def test_half_edited_settings_do_not_spoil_a_backup(original, restore, tmp_path):
-    conf = original.dir / "tender.conf"
+@contextlib.contextmanager
+def settings_put_back(project):
+    conf = project.dir / "tender.conf"
     text, before = conf.read_text(), conf.stat()
-    conf.write_text("[proj")
-    original.tender("backup", tmp_path / "backup")
+    yield conf
     conf.write_text(text)
     os.utime(conf, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_half_edited_settings_do_not_spoil_a_backup(original, restore, tmp_path):
+    with settings_put_back(original) as conf:
+        conf.write_text("[proj")
+        original.tender("backup", tmp_path / "backup")
     assert original.url in (restore(original, tmp_path / "backup").dir / "tender.conf").read_text()
+
+
+def test_a_copy_elsewhere_leads_nowhere_into_the_original(original, restore, tmp_path):
+    with settings_put_back(original):
+        original.set({"project.scheduler_url": original.url + "old_cgi/cgi",
+                      "project.download_url": original.url + "old/files/",
+                      "database.tls_ca": original.dir / "keys" / "ca.pem"}, reload=False)
+        (original.dir / "outputs").symlink_to(original.dir / "results")
+        original.tender("backup", tmp_path / "backup")
+        (original.dir / "outputs").unlink()
+
+    copy = restore(original, tmp_path / "backup", elsewhere=True).up()
+    assert f"<scheduler>{copy.url}old_cgi/cgi<" in Visitor(copy).get("").html
+    settings = (copy.dir / "tender.conf").read_text()
+    assert original.url not in settings and f"{copy.url}old/files/" in settings
+    assert f"tls_ca = {copy.dir}/keys/ca.pem" in settings
+    assert (copy.dir / "outputs").samefile(copy.dir / "results")
 
 
 def is_held(project):
@@ -281,11 +308,13 @@ def test_files_that_the_snapshot_needs_outlast_their_jobs(project, restore, tmp_
     try:
         study.report(second, task)
         study.await_job("j", DONE, "CV")
-        time.sleep(6.5)  # unused inputs are looked for every 5 s
+        project.kill("lifecycle", wait=True)  # when it starts, it looks for files to delete
+        time.sleep(0.5)
     finally:
         process.send_signal(signal.SIGCONT)
     assert process.wait() == 0
-    project.wait_until(lambda: not list(project.dir.glob("download/??/" + "?" * 64)))
+    project.wait_until(lambda: not [*project.dir.glob("download/??/" + "?" * 64),
+                                    *project.dir.glob("upload/*/out_*")], what="the sweep")
     project.down()
 
     study.project = restore(project, tmp_path / "backup").up()

@@ -2,11 +2,13 @@
 
 import re
 import threading
+import time
 
 import pytest
 
 from living import DONE, OPEN, Study
 from realclient import RealClient, add_real_app, job_input, submit_real_jobs
+from visitor import Visitor
 
 pytest_plugins = ["restoring"]
 
@@ -14,23 +16,30 @@ pytest_plugins = ["restoring"]
 def test_what_happened_after_the_backup(project, restore, tmp_path):
     study = Study(project, "--max-errors", "0")
     reported, uploaded, running, idle = (study.host() for _ in range(4))
+    admin = Visitor(project).sign_up(admin=True)
     study.submit([{"name": name} for name in ("reported", "uploaded", "running", "queued")])
     for host in reported, uploaded, running:
         study.take(host)
     idle.contact()
-    project.tender("backup", tmp_path / "backup")
+    backup_time = project.json("backup", tmp_path / "backup")["time"]
 
     study.report(reported, *reported.running)
     uploaded.finish_all()
     study.submit([{"name": "late", "args": "old"}])
     assert [task.name for task in study.take(idle, 2)] == ["queued_0", "late_0"]
+    idle.trickle(idle.tasks["late_0"], "lost")
+    idle.contact()
+    last_read_id = project.number("SELECT MAX(id) FROM trickle_up")
     idle.finish(idle.tasks["queued_0"], outputs="old")
     newcomer = study.host(idle.authenticator, name="newcomer")
     newcomer.contact()
     lost_host_id = newcomer.host_id
     lost_account_id = project.number("SELECT MAX(id) + 1 FROM account")
     project.down()
+    project.wait_until(lambda: time.time() > backup_time + 1.1)  # times are whole seconds
     study.project = copy = restore(project, tmp_path / "backup").up()
+    assert not admin.signed_in
+    admin.sign_in(admin.email)
 
     # Tasks that were issued since have no record: they are stopped, and their results dropped.
     study.submit([{"name": "late", "args": "new"}])
@@ -45,12 +54,17 @@ def test_what_happened_after_the_backup(project, restore, tmp_path):
     stale.contact()
     assert study.job("queued") == (OPEN, ".")
     copy.tender("trickle", "send", "queued", "hello")
+    idle.trickle(queued, "news")
     assert queued.name in idle.contact().xml.findtext("trickle_down/result_name")
+    assert "news" in copy.tender("trickle", "list", "--after", last_read_id).stdout
+    assert queued.name in admin.get(f"tasks?host={idle.host_id}").text
     study.report(idle, queued, late, outputs="new")
+    assert queued.name in admin.get(f"tasks/ended?host={idle.host_id}").text
     assert study.results("queued") == study.results("late") == {"out": b"new"}
 
     # Tasks in the backup go on. A result that only the original has costs its host nothing.
     study.report(running, *running.running)
+    assert "running_0 " in admin.get(f"tasks/ended?host={running.host_id}").text
     assert [task.name for task in study.run(reported)] == ["reported_0"]
     study.report(uploaded)
     study.await_job("uploaded", OPEN, "Lp")
