@@ -5,6 +5,7 @@ import json
 import os
 import random
 import subprocess
+import sys
 import threading
 import time
 
@@ -36,13 +37,17 @@ class ManyFiles(SmallProject):
 
 
 KINDS = {"small": SmallProject, "hosts": ManyHosts, "files": ManyFiles}
+# A child counts its parent's memory as its own, so the command gets a small parent.
+PARENT = ("import os, resource, sys; status = os.spawnv(os.P_WAIT, sys.argv[1], sys.argv[1:]); "
+          "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr); "
+          "sys.exit(status)")
 
 
 def timed(*args):
     """Returns the command's seconds, peak memory in MB and output."""
     start = time.monotonic()
-    # Through `time`, since a child of this process would count this one's memory as its own.
-    done = subprocess.run(["time", "-f", "%M", TENDER, *args, "--json"], capture_output=True)
+    done = subprocess.run([sys.executable, "-S", "-c", PARENT, TENDER, *args, "--json"],
+                          capture_output=True)
     require(done.returncode == 0, done.stderr.decode())
     return time.monotonic() - start, int(done.stderr.split()[-1]) / 1024, json.loads(done.stdout)
 
