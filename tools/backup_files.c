@@ -25,9 +25,9 @@ static const char *const left_out[] = {PATH_DATABASE,   PATH_RUN,     PATH_LOG,
 /* Those in which a name with a leading dot is work in progress. */
 static const char *const working[] = {PATH_UPLOAD, PATH_DOWNLOAD, PATH_RESULTS, NULL};
 /* The admin may have put these on another disk, with a link in their place. */
-static const char *const followed[] = {PATH_UPLOAD,       PATH_DOWNLOAD, PATH_RESULTS,
-                                       PATH_ARCHIVE,      PATH_HTML,     PATH_KEYS,
-                                       PATH_PLAN_CLASSES, PATH_SETTINGS, NULL};
+static const char *const followed[] = {PATH_UPLOAD, PATH_DOWNLOAD, PATH_RESULTS,      PATH_ARCHIVE,
+                                       PATH_HTML,   PATH_KEYS,     PATH_PLAN_CLASSES, PATH_SETTINGS,
+                                       PATH_TERMS,  NULL};
 
 /* One thing in the project's folder. */
 struct item {
