@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/file.h>
 
 static gboolean full;
@@ -16,18 +15,6 @@ static gboolean full;
 static const char *absolute(const struct cli *cli, const char *path)
 {
     return arena_own(cli->arena, g_canonicalize_filename(path, NULL), g_free);
-}
-
-/* It need not exist yet. */
-static bool lies_in_project(const struct cli *cli, const char *dir)
-{
-    g_autofree char *project = realpath(cli->dir, NULL), *backup = realpath(dir, NULL);
-    g_autofree char *parent = g_path_get_dirname(dir);
-
-    if (!backup)
-        return !g_str_equal(parent, dir) && lies_in_project(cli, parent);
-    return project && g_str_has_prefix(arena_printf(cli->arena, "%s/", backup),
-                                       arena_printf(cli->arena, "%s/", project));
 }
 
 /* A folder is free if it is empty, or holds only what a backup that was cut off has left. */
@@ -51,7 +38,7 @@ static bool check_free(const struct cli *cli, const char *dir, GError **error)
 static int claim_folder(const struct cli *cli, const char *dir, struct stat *status_r,
                         GError **error)
 {
-    if (lies_in_project(cli, dir)) {
+    if (filing_lies_in(dir, cli->dir)) {
         fail(error, ERROR_INPUT,
              "%s lies in the project, and would be lost with it; name a folder elsewhere", dir);
         return -1;

@@ -123,9 +123,10 @@ static bool check_sum(const char *dir, const char *name, const char *sha256, con
             fail_damaged(dir, name, "does not match its checksum", error));
 }
 
-bool backup_check_file(const struct backup *backup, const struct backup_entry *entry,
-                       const char *copy, GError **error)
+bool backup_check_file(struct backup *backup, const struct backup_entry *entry, const char *copy,
+                       GError **error)
 {
+    output_progress("files checked", backup->checked_files++, backup->totals.files);
     return check_sum(backup->dir, entry->path, entry->sha256, copy, error);
 }
 
@@ -194,7 +195,6 @@ bool backup_each(const struct backup *backup, backup_visitor *visit, void *conte
     g_autofree char *path = g_build_filename(backup->dir, BACKUP_LIST, NULL), *line = NULL;
     g_autoptr(FILE) list = fopen(path, "re");
     g_autoptr(GString) latest_folder = g_string_new(NULL);
-    int64_t files = 0;
 
     for (size_t room = 0; list && getline(&line, &room, list) > 0;) {
         g_autoptr(Arena) arena = arena_new();
@@ -204,7 +204,6 @@ bool backup_each(const struct backup *backup, backup_visitor *visit, void *conte
             return fail_damaged(backup->dir, BACKUP_LIST, "has a line that is no entry", error);
         if (!visit(&entry, arena, context, error))
             return false;
-        output_progress("files read", files += entry.kind == ENTRY_FILE, backup->totals.files);
     }
     return (list && !ferror(list)) || fail_errno(error, "cannot read %s", path);
 }

@@ -34,6 +34,7 @@ struct backup {
     int64_t time; /* of the snapshot */
     int schema;   /* the number of the last migration */
     struct backup_totals totals;
+    int64_t checked_files; /* so far, by backup_check_file */
 };
 
 /* These letters are stored. */
@@ -73,5 +74,5 @@ typedef bool backup_visitor(const struct backup_entry *entry, struct arena *aren
 bool backup_each(const struct backup *backup, backup_visitor *visit, void *context, GError **error);
 
 /* Checks a file against its entry, while copying it to `copy` unless that is NULL. */
-bool backup_check_file(const struct backup *backup, const struct backup_entry *entry,
-                       const char *copy, GError **error);
+bool backup_check_file(struct backup *backup, const struct backup_entry *entry, const char *copy,
+                       GError **error);

@@ -8,6 +8,7 @@
 #include <gio/gio.h>
 #include <openssl/evp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,8 +48,8 @@ static bool finish_hash(EVP_MD_CTX *hash, char *hex_r)
 }
 
 /* Reads source to its end, and writes it to target unless that is NULL. */
-static bool pour(FILE *source, const char *path, FILE *target, bool with_md5,
-                 struct digest *digest_r, GError **error)
+static bool pour(FILE *source, const char *path, FILE *target, const char *target_path,
+                 bool with_md5, struct digest *digest_r, GError **error)
 {
     g_autoptr(EVP_MD_CTX) sha256 = EVP_MD_CTX_new();
     g_autoptr(EVP_MD_CTX) md5 = with_md5 ? EVP_MD_CTX_new() : NULL;
@@ -62,7 +63,7 @@ static bool pour(FILE *source, const char *path, FILE *target, bool with_md5,
         sound = EVP_DigestUpdate(sha256, block, length) &&
                 (!md5 || EVP_DigestUpdate(md5, block, length));
         if (target && fwrite(block, length, 1, target) != 1)
-            return fail_errno(error, "cannot write a copy of %s", path);
+            return fail_errno(error, "cannot write %s", target_path);
         digest_r->bytes += (int64_t)length;
         if (digest_r->bytes % PROGRESS_BYTES == 0)
             output_progress("bytes of a large file", digest_r->bytes, 0);
@@ -79,12 +80,12 @@ static bool read_through(const char *source, const char *target, bool with_md5,
     g_autoptr(FILE) from = open_regular(source, error);
 
     if (!from || !target)
-        return from && pour(from, source, NULL, with_md5, digest_r, error);
+        return from && pour(from, source, NULL, NULL, with_md5, digest_r, error);
     FILE *to = fopen(target, "we");
 
     if (!to)
         return fail_errno(error, "cannot write %s", target);
-    bool poured = pour(from, source, to, with_md5, digest_r, error);
+    bool poured = pour(from, source, to, target, with_md5, digest_r, error);
     bool closed = fclose(to) == 0;
 
     return poured &&
@@ -129,6 +130,16 @@ bool filing_make_folder(const char *path, GError **error)
     bool ok = mkdir(path, 0755) == 0 ? chmod(path, 0755) == 0 : errno == EEXIST;
 
     return ok || fail_errno(error, "cannot make the folder %s", path);
+}
+
+bool filing_lies_in(const char *path, const char *folder)
+{
+    g_autofree char *inner = realpath(path, NULL), *outer = realpath(folder, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+
+    if (!inner)
+        return !g_str_equal(parent, path) && filing_lies_in(parent, folder);
+    return outer && g_str_has_prefix(inner, outer) && strchr("/", inner[strlen(outer)]);
 }
 
 static int remove_below(const char *path, const struct stat *status G_GNUC_UNUSED,

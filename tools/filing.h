@@ -21,6 +21,9 @@ bool filing_sha256(const char *source, const char *target, struct digest *digest
 
 bool filing_make_folder(const char *path, GError **error);
 
+/* Whether a full path, which need not exist, is this folder or below it once links are followed. */
+bool filing_lies_in(const char *path, const char *folder);
+
 /* Removes all that it can of what the folder holds, following no link in it. */
 void filing_empty_folder(const char *folder);
 

@@ -17,9 +17,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Where the settings wait meanwhile, so that a folder left by a killed import cannot be started.
- * Its clients would be told that their accounts are gone. */
-#define PATH_UNFINISHED "import-unfinished"
 #define PATH_REPORT "import-report.json"
 
 static struct {
@@ -85,11 +82,8 @@ static bool claim_folder(const struct import *import, GError **error)
     if (!dir)
         return false;
     cli->dir = arena_own(cli->arena, dir, g_free);
-    if (g_str_has_prefix(cli_path(cli, ""), old_folder_path(cli->arena, &import->folder, "")))
+    if (filing_lies_in(dir, import->folder.dir))
         return fail(error, ERROR_INPUT, "%s lies in the old project; name another folder", dir);
-    if (g_file_test(cli_path(cli, PATH_UNFINISHED), G_FILE_TEST_EXISTS))
-        return fail(error, ERROR_INPUT,
-                    "%s holds an import that is under way or was killed; if so, remove it", dir);
     return new_project_claim(cli, error);
 }
 
@@ -150,7 +144,8 @@ static bool finish(const struct import *import, GError **error)
     return g_file_set_contents_full(cli_path(cli, PATH_REPORT), report, -1,
                                     G_FILE_SET_CONTENTS_NONE, 0600, error) &&
            hand_over_files(cli, error) && filing_sync(cli->dir, error) &&
-           db_commit(cli->db, error) && rename_within(cli, PATH_UNFINISHED, PATH_SETTINGS, error) &&
+           db_commit(cli->db, error) &&
+           rename_within(cli, PATH_WAITING_SETTINGS, PATH_SETTINGS, error) &&
            filing_sync(cli->dir, error);
 }
 
@@ -159,7 +154,7 @@ static bool fill(struct import *import, const struct settings *settings, GError 
     struct cli *cli = import->cli;
 
     if (!init_project(cli, settings, error) ||
-        !rename_within(cli, PATH_SETTINGS, PATH_UNFINISHED, error) ||
+        !rename_within(cli, PATH_SETTINGS, PATH_WAITING_SETTINGS, error) ||
         !check_empty(cli->db, error) || !import_project_files(import, given.plan_classes, error))
         return false;
     db_begin(cli->db);

@@ -26,7 +26,7 @@ bool new_project_claim(const struct cli *cli, GError **error)
         return fail_errno(error, "cannot make %s", cli->dir);
     g_autoptr(GDir) dir = g_dir_open(cli->dir, 0, error);
 
-    if (!dir)
+    if (!dir || !session_check_finished(cli, error))
         return false;
     if (g_dir_read_name(dir))
         return fail(error, ERROR_INPUT, "%s %s; name a new or empty folder", cli->dir,

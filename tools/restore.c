@@ -19,7 +19,6 @@
 
 #include <stdlib.h>
 
-#define PATH_WAITING_SETTINGS PATH_SETTINGS ".restoring"
 /* The least leaves room for all that the original can have gained since the backup. The random part
  * keeps two restores of one backup apart. */
 #define MIN_ID_GAP 1000000
@@ -61,7 +60,7 @@ static unsigned mode_of(const struct restore *restore, const struct backup_entry
     return entry->service_group && !restore->by_root ? mode & ~((~mode & 07) << 3) : mode;
 }
 
-static bool make_entry(const struct restore *restore, struct arena *arena,
+static bool make_entry(struct restore *restore, struct arena *arena,
                        const struct backup_entry *entry, const char *path, GError **error)
 {
     struct stat status;
@@ -181,6 +180,10 @@ static bool run_restore(struct cli *cli, GError **error)
     struct restore restore = {.cli = cli, .folder_mode = 0700};
 
     cli->dir = arena_own(cli->arena, g_canonicalize_filename(cli->args[1], cli->dir), g_free);
+    if (filing_lies_in(cli->dir, source))
+        return fail(error, ERROR_INPUT,
+                    "%s lies in the backup, and would be deleted with it; name a folder elsewhere",
+                    cli->dir);
     if (!backup_open(cli->arena, source, &restore.backup, error) ||
         !check_schema(&restore.backup, error) || !choose_settings(&restore, error) ||
         !new_project_claim(cli, error))

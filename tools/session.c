@@ -15,6 +15,15 @@
 
 static int guest = -1, folder = -1;
 
+bool session_check_finished(const struct cli *cli, GError **error)
+{
+    return !g_file_test(cli_path(cli, PATH_WAITING_SETTINGS), G_FILE_TEST_EXISTS) ||
+           fail(error, ERROR_INPUT,
+                "%s holds a restore or an import that is under way or was cut off; if it was, "
+                "remove the folder and begin again",
+                cli->dir);
+}
+
 bool session_check_folder(const struct cli *cli, GError **error)
 {
     struct stat keys;
@@ -26,7 +35,7 @@ bool session_check_folder(const struct cli *cli, GError **error)
                                       "`tender init DIR --url URL`",
                                       cli->dir);
     if (keys.st_uid == geteuid())
-        return true;
+        return session_check_finished(cli, error);
     /* Even root would leave files that the project's services could not change. */
     const struct passwd *owner = getpwuid(keys.st_uid);
     const char *name = owner ? owner->pw_name : arena_printf(cli->arena, "'#%u'", keys.st_uid);

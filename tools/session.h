@@ -3,6 +3,9 @@
 
 #include "tools/cli.h"
 
+/* Refuses a folder that a restore or an import has not finished. */
+bool session_check_finished(const struct cli *cli, GError **error);
+
 /* Whether cli->dir is a project that this user may run. */
 bool session_check_folder(const struct cli *cli, GError **error);
 

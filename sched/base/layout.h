@@ -3,6 +3,8 @@
 #pragma once
 
 #define PATH_SETTINGS "tender.conf"
+/* Its name during a restore or an import, so that one that was cut off cannot be used. */
+#define PATH_WAITING_SETTINGS "tender.conf.unfinished"
 #define PATH_PLAN_CLASSES "plan_class_spec.xml"
 #define PATH_SIGN_PRIVATE "keys/code_sign_private"
 #define PATH_SIGN_PUBLIC "keys/code_sign_public"

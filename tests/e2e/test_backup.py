@@ -18,7 +18,7 @@ import time
 import pytest
 
 from living import DONE, Study, script
-from project import ROOT, run_tender
+from project import ROOT, TENDER, run_tender, wait_until
 from visitor import Visitor
 
 pytest_plugins = ["restoring"]
@@ -176,12 +176,24 @@ def test_nothing_is_overwritten(original, backup, tmp_path):
     assert "is a project already" in refusal("restore", backup, original.dir)
     assert "holds a backup already" in original.refused("backup", backup)
     assert "lies in the project" in original.refused("backup", original.dir / "backups" / "today")
+    assert "lies in the backup" in refusal("restore", backup, backup / "drill")
     (tmp_path / "unfinished").touch()
     (tmp_path / "notes").touch()
     assert "is not empty" in original.refused("backup", tmp_path)
     assert "not a folder that" in refusal("restore", original.dir, tmp_path / "new")
     assert files(original) == before and (tmp_path / "notes").exists()
     run_tender("backup", "verify", backup)
+
+
+def test_a_restore_that_was_cut_off_is_no_project(backup, tmp_path):
+    half = tmp_path / "half"
+    with subprocess.Popen([TENDER, "restore", backup, half]) as process:
+        wait_until((half / "run" / "mariadb.pid").exists)
+        process.kill()
+    for command in ["up"], ["backup", tmp_path / "of-half"], ["restore", backup, half]:
+        assert "is under way or was cut off" in refusal("-C", half, *command)
+    wait_until(lambda: not list(half.glob("run/*.pid")), what="MariaDB to stop")
+    shutil.rmtree(half)
 
 
 @pytest.mark.slow
@@ -257,9 +269,13 @@ def test_a_copy_elsewhere_leads_nowhere_into_the_original(original, restore, tmp
         original.set({"project.scheduler_url": original.url + "old_cgi/cgi",
                       "project.download_url": original.url + "old/files/",
                       "database.tls_ca": original.dir / "keys" / "ca.pem"}, reload=False)
-        (original.dir / "outputs").symlink_to(original.dir / "results")
+        links = {"outputs": original.dir / "results",
+                 "terms_of_use.txt": original.write("terms", "Be kind.")}
+        for name, target in links.items():
+            (original.dir / name).symlink_to(target)
         original.tender("backup", tmp_path / "backup")
-        (original.dir / "outputs").unlink()
+        for path in *(original.dir / name for name in links), links["terms_of_use.txt"]:
+            path.unlink()
 
     copy = restore(original, tmp_path / "backup", elsewhere=True).up()
     assert f"<scheduler>{copy.url}old_cgi/cgi<" in Visitor(copy).get("").html
@@ -267,6 +283,7 @@ def test_a_copy_elsewhere_leads_nowhere_into_the_original(original, restore, tmp
     assert original.url not in settings and f"{copy.url}old/files/" in settings
     assert f"tls_ca = {copy.dir}/keys/ca.pem" in settings
     assert (copy.dir / "outputs").samefile(copy.dir / "results")
+    assert (copy.dir / "terms_of_use.txt").read_text() == "Be kind."
 
 
 def is_held(project):
