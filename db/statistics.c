@@ -16,12 +16,15 @@ static void add_query(struct db *db, enum listed_table table, int64_t after_id)
             "WHERE id > %ld AND credit > 0 AND NOT banned AND listing <> %d ORDER BY id LIMIT %d",
             after_id, LISTING_NONE, ROWS_AT_ONCE);
     else if (table == LISTED_HOSTS)
-        /* A host that was moved here, and has not called since, has upstream's hashed cpid. */
+        /* A host that was moved here, and has not called since, has upstream's hashed cpid.
+         * Left to scan a small account table, the server would join and sort all the remaining
+         * hosts for each few. */
         sql_add(db,
                 "SELECT STRAIGHT_JOIN c.host_id, cpid, IF(profile_hash, email, ''), h.create_time, "
                 "c.credit, c.credit_average, c.credit_time, '', a.id, contact_time, "
                 "UNCOMPRESS(request) FROM host_credit c JOIN host h ON h.id = c.host_id "
-                "JOIN account a ON a.id = h.account_id JOIN host_profile p ON p.host_id = h.id "
+                "JOIN account a FORCE INDEX (PRIMARY) ON a.id = h.account_id "
+                "JOIN host_profile p ON p.host_id = h.id "
                 "WHERE c.host_id > %ld AND c.credit > 0 AND NOT banned AND listing = %d "
                 "ORDER BY c.host_id LIMIT %d",
                 after_id, LISTING_ALL, ROWS_AT_ONCE);

@@ -196,3 +196,20 @@ def test_statistics_are_made_daily_and_withdrawn(shared_project):
     assert "export_statistics" in project.refused("statistics")
     project.kill("lifecycle", wait=True)
     project.wait_until(lambda: not any(folder.iterdir()))
+
+
+def test_the_export_reads_each_host_once_however_few_the_accounts(project):
+    hosts = range(2, 5000)
+    SimHost(project.url, project.add_user()).contact()
+    project.sql("INSERT INTO host (id, account_id, create_time) VALUES " +
+                ",".join(f"({i}, 1, 1)" for i in hosts) +
+                "; INSERT INTO host_credit SELECT id, 1, 1, 1 FROM host;"
+                "INSERT INTO host_profile SELECT id, 1, '', '', '', '', '', 0, 1, 1, 1, '' "
+                "FROM host WHERE id > 1; ANALYZE TABLE account")
+
+    def look_ups():
+        return int(project.sql("SHOW GLOBAL STATUS LIKE 'Handler_read_key'")[0][1])
+
+    before = look_ups()
+    assert project.json("statistics")["hosts"] == len(hosts) + 1
+    assert look_ups() - before < 8 * len(hosts)
