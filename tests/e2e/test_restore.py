@@ -194,7 +194,12 @@ def test_a_real_client_carries_on(project, restore, tmp_path):
                            "inputs": [project.write("new.in", job_input("late"))]}],
                     "--fpops", "1e10", "--memory", "64M")
         copy.up()
-        copy.wait_until(lambda: client.update() or copy.jobs()["done"] == 2, timeout=120)
+
+        def all_done():
+            client.command("--network_available")  # an upload that failed would wait for minutes
+            client.update()
+            return copy.jobs()["done"] == 2
+        copy.wait_until(all_done, timeout=120)
         assert not held("late_0")
 
     for job in kept, "late":
