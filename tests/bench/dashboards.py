@@ -19,7 +19,7 @@ IDLE_SECONDS = 120
 PATHS = ("hosts/1", f"hosts/{HOSTS}", "status", "server_status.php?xml=1", "admin",
          "admin?range=year", "admin/batches", f"admin/batches?page={BATCHES // 50}",
          "admin/batches/large", "admin/failures", "admin/share", "admin/gpus", "admin/gpus/1",
-         "metrics", "health")
+         "admin/metrics", "health")
 
 
 def fill(project, admin):
