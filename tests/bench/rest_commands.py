@@ -24,6 +24,19 @@ user add new{{n}}@example.org
 user set new{{n}}@example.org --name Ada
 user show new{{n}}@example.org
 user list
+user password new{{n}}@example.org
+user ban new{{n}}@example.org
+user unban new{{n}}@example.org
+user admin new{{n}}@example.org --keep-password
+user delete new{{n}}@example.org --yes
+notice add Title Text
+notice list
+notice remove {{notice}}
+manual man
+migrate
+reopen-logs
+restart
+doctor
 app add new{{n}}
 app set new{{n}} --deadline 2d
 app list
@@ -52,8 +65,9 @@ batch priority queue {{n}}
 batch retry queue
 batch fetch outputs {{scratch}}/fetched{{n}}
 """.strip().split("\n")
-AT_THE_END = "batch cancel queue"
-TIMED_ELSEWHERE = {"up", "down", "batch"}
+AT_THE_END = ["statistics", "batch cancel queue"]
+TIMED_ELSEWHERE = {"up", "down", "run", "batch", "backup", "backup verify", "restore",
+                   "import-boinc"}
 
 
 def add_outputs(server):
@@ -86,10 +100,10 @@ def command_seconds(project, line):
 
 def commands(server):
     project = server.project
-    listed = re.findall(r"^  (\w+(?: \w+)?)  ", project.tender("--help").stdout, re.M)
+    listed = re.findall(r"^  (\w[\w-]*(?: \w+)?)  ", project.tender("--help").stdout, re.M)
     names = {line: max((name for name in listed if f"{line} ".startswith(f"{name} ")),
                        key=len, default=line)
-             for line in [*EACH_ROUND, AT_THE_END]}
+             for line in EACH_ROUND + AT_THE_END}
     if untimed := set(listed) - set(names.values()) - TIMED_ELSEWHERE:
         say("Not timed: " + ", ".join(sorted(untimed)))
     host, job = add_outputs(server)
@@ -98,6 +112,7 @@ def commands(server):
         write_files(project, n)
         for line in EACH_ROUND:
             samples[line].append(command_seconds(project, line.format(
-                n=n, host=host, job=job, scratch=shlex.quote(str(project.scratch)))))
-    samples[AT_THE_END] = [command_seconds(project, AT_THE_END)]
+                n=n, host=host, job=job, scratch=shlex.quote(str(project.scratch)),
+                notice=project.number("SELECT COALESCE(MAX(id), 0) FROM notice"))))
+    samples.update({line: [command_seconds(project, line)] for line in AT_THE_END})
     return [median_ms(names[line], each) for line, each in samples.items()]

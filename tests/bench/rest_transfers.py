@@ -11,7 +11,7 @@ from simhost import upload_answer, upload_body
 from stopwatch import median_ms, seconds_of
 
 KB, GB = 2**10, 2**30
-PAGES = ["", "style.css"]
+PAGES = ["", "style.css", "sign-in", "status", "health", "get_project_config.php"]
 SMALL_REPEATS = 100
 OUTPUT_TEMPLATE = """<output_template>
 <file_info><name><OUTFILE_0/></name><max_nbytes>2e9</max_nbytes><url><UPLOAD_URL/></url></file_info>
