@@ -20,6 +20,7 @@
 #include "tools/session.h"
 
 struct change {
+    const char *settings_file;
     struct settings settings;
     struct span plan_classes;
     bool restart[PART_SUPERVISOR];
@@ -31,7 +32,8 @@ static bool read_files(const struct cli *cli, struct change *change, GError **er
     const char *path = cli_path(cli, PATH_PLAN_CLASSES);
     char *xml;
 
-    if (!settings_read(cli->arena, cli_path(cli, PATH_SETTINGS), &change->settings, error) ||
+    if (!settings_read(cli->arena, cli_path(cli, change->settings_file), &change->settings,
+                       error) ||
         !g_file_get_contents(path, &xml, &change->plan_classes.length, error))
         return false;
     change->plan_classes.bytes = arena_own(cli->arena, xml, g_free);
@@ -156,8 +158,8 @@ static bool start(struct cli *cli, const struct change *change, GError **error)
 
 static bool apply(struct cli *cli, struct change change, bool serve, GError **error)
 {
-    if (!session_check_folder(cli, error) || !read_files(cli, &change, error) ||
-        !make_folders(cli, error) || !session_arrive(cli, error))
+    if (!read_files(cli, &change, error) || !make_folders(cli, error) ||
+        !session_arrive(cli, error))
         return false;
     g_auto(Descriptor) lock = control_lock(cli->dir, error);
 
@@ -176,12 +178,19 @@ static bool apply(struct cli *cli, struct change change, bool serve, GError **er
 
 bool apply_project(struct cli *cli, bool serve, GError **error)
 {
-    return apply(cli, (struct change){0}, serve, error);
+    return session_check_folder(cli, error) &&
+           apply(cli, (struct change){.settings_file = PATH_SETTINGS}, serve, error);
+}
+
+bool apply_new(struct cli *cli, const char *settings_file, GError **error)
+{
+    return apply(cli, (struct change){.settings_file = settings_file}, false, error);
 }
 
 bool apply_restart(struct cli *cli, GError **error)
 {
-    return apply(cli, (struct change){.renew = true}, true, error);
+    return session_check_folder(cli, error) &&
+           apply(cli, (struct change){.settings_file = PATH_SETTINGS, .renew = true}, true, error);
 }
 
 bool apply_down(const struct cli *cli, bool *ran_r, GError **error)

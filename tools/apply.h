@@ -8,6 +8,10 @@
  * it is down. Sets cli->db and cli->catalog. */
 bool apply_project(struct cli *cli, bool serve, GError **error);
 
+/* The same for a folder that this command has claimed, with the settings in the file of this name.
+ */
+bool apply_new(struct cli *cli, const char *settings_file, GError **error);
+
 /* Brings the project up. If it is up, migrates it and starts each of Tender's services anew. */
 bool apply_restart(struct cli *cli, GError **error);
 

@@ -14,7 +14,6 @@
 #include "tools/new_project.h"
 #include "tools/output.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #define PATH_REPORT "import-report.json"
@@ -69,6 +68,7 @@ static bool choose_settings(const struct import *import, struct settings *settin
         return false;
     if (import->dry_run)
         settings_r->database.socket = settings_r->database.host = "";
+    import_note_urls(arena, settings_r, import->report);
     return settings_check(settings_r, error);
 }
 
@@ -85,12 +85,6 @@ static bool claim_folder(const struct import *import, GError **error)
     if (filing_lies_in(dir, import->folder.dir))
         return fail(error, ERROR_INPUT, "%s lies in the old project; name another folder", dir);
     return new_project_claim(cli, error);
-}
-
-static bool rename_within(const struct cli *cli, const char *from, const char *to, GError **error)
-{
-    return rename(cli_path(cli, from), cli_path(cli, to)) == 0 ||
-           fail_errno(error, "cannot rename %s", cli_path(cli, from));
 }
 
 static bool check_empty(struct db *db, GError **error)
@@ -144,17 +138,14 @@ static bool finish(const struct import *import, GError **error)
     return g_file_set_contents_full(cli_path(cli, PATH_REPORT), report, -1,
                                     G_FILE_SET_CONTENTS_NONE, 0600, error) &&
            hand_over_files(cli, error) && filing_sync(cli->dir, error) &&
-           db_commit(cli->db, error) &&
-           rename_within(cli, PATH_WAITING_SETTINGS, PATH_SETTINGS, error) &&
-           filing_sync(cli->dir, error);
+           db_commit(cli->db, error) && new_project_finish(cli, error);
 }
 
 static bool fill(struct import *import, const struct settings *settings, GError **error)
 {
     struct cli *cli = import->cli;
 
-    if (!init_project(cli, settings, error) ||
-        !rename_within(cli, PATH_SETTINGS, PATH_WAITING_SETTINGS, error) ||
+    if (!init_project(cli, settings, PATH_WAITING_SETTINGS, error) ||
         !check_empty(cli->db, error) || !import_project_files(import, given.plan_classes, error))
         return false;
     db_begin(cli->db);

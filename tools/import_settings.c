@@ -1,5 +1,6 @@
 #include "tools/import_settings.h"
 
+#include "proto/address.h"
 #include "proto/old_text.h"
 #include "proto/settings_file.h"
 #include "tools/admin_file.h"
@@ -143,6 +144,25 @@ bool import_settings(struct arena *arena, const struct old_folder *folder, json_
     return take_urls(arena, folder, settings_r, error) &&
            assign(arena, "project.name", old_text_line(arena, name, MAX_NAME_BYTES), settings_r,
                   error);
+}
+
+void import_note_urls(struct arena *arena, const struct settings *settings, json_t *report)
+{
+    const char *master = address_url_host(arena, settings->project.url);
+    bool plain_only =
+        settings->web.own_nginx && !*settings->web.tls_certificate && !*settings->web.listen;
+
+    for (enum place place = PLACE_SCHEDULER; place < PLACE_COUNT; place++) {
+        const char *url = address_url(arena, settings, place);
+
+        if (!g_str_equal(address_url_host(arena, url), master))
+            report_name(report, NOTE_TO_DO, "make these addresses lead to this machine too", "%s",
+                        url);
+        if (plain_only && address_is_https(url))
+            report_name(report, NOTE_TO_DO,
+                        "set web.tls_certificate and web.tls_key, or these are not served", "%s",
+                        url);
+    }
 }
 
 /* Connections read their password from a file. This one is in memory, and lasts to the end. */

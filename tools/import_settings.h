@@ -11,3 +11,6 @@ bool import_settings(struct arena *arena, const struct old_folder *folder, json_
  * NULL. */
 bool import_settings_of_source(struct arena *arena, const struct old_folder *folder,
                                char **overrides, struct settings *settings_r, GError **error);
+
+/* Reports the URLs at which clients would not reach the new project until the admin acts. */
+void import_note_urls(struct arena *arena, const struct settings *settings, json_t *report);

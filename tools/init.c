@@ -98,13 +98,14 @@ static bool create_keys(const struct cli *cli, GError **error)
            create(cli, PATH_UPLOAD_SECRET, secret, -1, 0600, error);
 }
 
-bool init_project(struct cli *cli, const struct settings *settings, GError **error)
+bool init_project(struct cli *cli, const struct settings *settings, const char *settings_file,
+                  GError **error)
 {
     return create_keys(cli, error) && create_pages(cli, error) &&
            new_project_make_database(cli, settings, error) &&
            copy_installed(cli, "deploy/plan_class_spec.xml.in", PATH_PLAN_CLASSES, error) &&
-           create(cli, PATH_SETTINGS, settings_text(cli->arena, settings), -1, 0600, error) &&
-           apply_project(cli, false, error);
+           create(cli, settings_file, settings_text(cli->arena, settings), -1, 0600, error) &&
+           apply_new(cli, settings_file, error);
 }
 
 static bool run_init(struct cli *cli, GError **error)
@@ -114,7 +115,7 @@ static bool run_init(struct cli *cli, GError **error)
     cli->dir = arena_own(cli->arena, g_canonicalize_filename(cli->args[0], cli->dir), g_free);
     if (!choose_settings(cli, &settings, error) || !new_project_claim(cli, error))
         return false;
-    if (!init_project(cli, &settings, error)) {
+    if (!init_project(cli, &settings, PATH_SETTINGS, error)) {
         new_project_abandon(cli);
         return false;
     }

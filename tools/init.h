@@ -3,6 +3,7 @@
 
 #include "tools/cli.h"
 
-/* Fills a claimed folder with keys, pages, settings and a database. Sets cli->db and cli->catalog.
- */
-bool init_project(struct cli *cli, const struct settings *settings, GError **error);
+/* Fills a claimed folder with keys, pages, settings and a database. The settings go in the file
+ * of this name. Sets cli->db and cli->catalog. */
+bool init_project(struct cli *cli, const struct settings *settings, const char *settings_file,
+                  GError **error);

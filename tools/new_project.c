@@ -7,6 +7,7 @@
 #include "tools/filing.h"
 #include "tools/session.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 bool new_project_assign(struct arena *arena, const char *const *list, struct settings *settings,
@@ -45,6 +46,15 @@ bool new_project_make_database(const struct cli *cli, const struct settings *set
            cli_make_folder(cli,
                            arena_printf(cli->arena, PATH_DATABASE "/%s", settings->database.name),
                            0700, error);
+}
+
+bool new_project_finish(const struct cli *cli, GError **error)
+{
+    const char *waiting = cli_path(cli, PATH_WAITING_SETTINGS);
+
+    return (rename(waiting, cli_path(cli, PATH_SETTINGS)) == 0 ||
+            fail_errno(error, "cannot rename %s", waiting)) &&
+           filing_sync(cli->dir, error);
 }
 
 void new_project_abandon(struct cli *cli)

@@ -16,3 +16,6 @@ bool new_project_make_database(const struct cli *cli, const struct settings *set
 
 /* For a claimed folder: stops whatever was started, and empties it. */
 void new_project_abandon(struct cli *cli);
+
+/* Makes the folder a project, durably: PATH_WAITING_SETTINGS becomes PATH_SETTINGS. */
+bool new_project_finish(const struct cli *cli, GError **error);

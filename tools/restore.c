@@ -148,10 +148,7 @@ static bool place_settings(const struct restore *restore, GError **error)
     return (!restore->settings_changed ||
             g_file_set_contents_full(waiting, settings_text(cli->arena, &restore->settings), -1,
                                      G_FILE_SET_CONTENTS_CONSISTENT, 0600, error)) &&
-           filing_sync(cli->dir, error) &&
-           (rename(waiting, cli_path(cli, PATH_SETTINGS)) == 0 ||
-            fail_errno(error, "cannot rename %s", waiting)) &&
-           filing_sync(cli->dir, error);
+           filing_sync(cli->dir, error) && new_project_finish(cli, error);
 }
 
 static void report(const struct restore *restore)
