@@ -75,6 +75,15 @@ static void take_scheduling(struct import *import, struct app *app, const struct
     app->non_cpu_intensive = old->non_cpu_intensive || old_child_flag(config, "non_cpu_intensive");
 }
 
+static void note_large_outputs(struct import *import, const struct app *app)
+{
+    LIST_EACH (slot, app->output.slots)
+        if (slot->max_bytes > import->cli->catalog->settings.upload.max_bytes)
+            report_name(import->report, NOTE_CHANGED,
+                        "outputs that are now refused above upload.max_size", "%s: %s", app->name,
+                        slot->open_name);
+}
+
 static bool is_for_app(char **words, const char *app)
 {
     for (; *words; words++)
@@ -182,6 +191,7 @@ static bool add_app(struct import *import, const struct old_app *old, GError **e
         app->title = old_text_line(cli->arena, old->user_friendly_name, APP_MAX_TITLE_BYTES);
     take_limits(app, old, &most);
     take_scheduling(import, app, old);
+    note_large_outputs(import, app);
     db_app_add(cli->db, app, &draft.templates);
     if (!db_import_app_id(cli->db, app->name, &app->id, error))
         return false;

@@ -175,7 +175,7 @@ static bool store(const struct page *page, GError **error)
         struct visit *visit = *each;
 
         /* The scheduler reads a host's credit along with its records, so it needs one. */
-        if (visit->host.credit.total > 0 && visit->versions.count == 0)
+        if (visit->versions.count == 0)
             visit_version(visit, -1);
         LIST_EACH (record, visit->versions)
             (*record)->changed = true;

@@ -211,13 +211,17 @@ class OldProject:
         return '<?xml version="1.0" ?>\n' + element("boinc", {
             "config": self.options, "daemons": daemons, "tasks": {"task": {"cmd": "db_dump"}}})
 
-    def run(self, *options, config=None):
-        """Runs the import, and returns the finished process."""
+    def arguments(self, *options, config=None):
+        """Stores what was added, and returns the arguments of the import."""
         self.write("config.xml", config or self.config())
         self.server.sql(";\n".join(self.statements))
         self.statements = [f"USE {self.name}"]
-        return run_tender("import-boinc", self.dir, self.project.dir, *self.settings, *options,
-                          "--from", f"socket={self.server.socket}", check=False)
+        return ["import-boinc", self.dir, self.project.dir, *self.settings, *options,
+                "--from", f"socket={self.server.socket}"]
+
+    def run(self, *options, **arguments):
+        """Runs the import, and returns the finished process."""
+        return run_tender(*self.arguments(*options, **arguments), check=False)
 
     def move(self, *options, **arguments):
         """Returns the report as {kind: {what: line}}."""

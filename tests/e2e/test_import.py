@@ -1,7 +1,9 @@
 """`tender import-boinc`, and the clients that carry on after it."""
 
 import hashlib
+import os
 import random
+import subprocess
 import time
 import types
 from urllib.request import urlopen
@@ -9,6 +11,7 @@ from urllib.request import urlopen
 import pytest
 
 from oldproject import OUTPUT_LIMIT, OldProject, fan_out, md5, names
+from project import TENDER, run_tender
 from simhost import Gpu, Http, SimHost, size_query_body, upload_answer, upload_body
 
 DATA = random.Random(1).randbytes(50_000)
@@ -64,7 +67,8 @@ def add_work(old, the):
 
     pair, the.second = old.add_job(the.paired, "pair"), host(1)
     old.send(pair, host(), server_state=5, outcome=3)
-    old.report(pair, host(), b"same")
+    the.waiting = host()
+    old.report(pair, the.waiting, b"same")
     old.send(pair, the.second)
     ended, the.straggler = old.add_job(the.paired, "ended", assimilate_state=2), host(1)
     old.report(ended, host(), b"same", valid=True)
@@ -253,6 +257,8 @@ def test_replicas_from_both_servers_are_compared(the):
     the.project.wait_until(lambda: marks(the, "pair") == "w?p")
     finish(the.second, *the.second.running, b"same")
     assert delivered(the, "pair") == b"same"
+    the.project.wait_until(lambda: "p" not in marks(the, "pair"))
+    assert float(the.waiting.contact().xml.findtext("host_total_credit")) > 0
 
     the.project.wait_until(lambda: marks(the, "lone") == "pp")
     key = the.project.json("user", "add", "new@example.org", "--apps", "paired")["authenticator"]
@@ -337,6 +343,23 @@ def test_a_missing_column_is_named(flawed):
     flawed.statements.append("ALTER TABLE result RENAME COLUMN elapsed_time TO gone")
     assert "result has no column elapsed_time" in refusal(flawed).stderr
     flawed.statements.append("ALTER TABLE result RENAME COLUMN gone TO elapsed_time")
+
+
+def test_an_import_that_is_killed_early_leaves_nothing_to_start(flawed, tmp_path):
+    with subprocess.Popen([TENDER, *flawed.arguments("--dry-run")],
+                          env={**os.environ, "TMPDIR": str(tmp_path)}) as process:
+        while process.poll() is None and not list(tmp_path.glob("*/run/tender.conf")):
+            time.sleep(0.001)
+        process.kill()
+    folder, = tmp_path.iterdir()
+    assert "cut off" in run_tender("-C", folder, "reload", check=False).stderr
+
+
+def test_addresses_that_would_not_reach_tender_are_named(flawed):
+    upload_url = "https://up.example.org/upload"
+    config = flawed.config().replace(flawed.options["upload_url"], upload_url)
+    to_do = flawed.move("--dry-run", "--skip-unconvertible", config=config)["to_do"]
+    assert names(to_do, "this machine") == names(to_do, "tls_certificate") == [upload_url]
 
 
 def test_nothing_is_left_behind_without_consent(flawed):

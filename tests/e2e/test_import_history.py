@@ -4,7 +4,7 @@ import types
 
 import pytest
 
-from oldproject import OldProject, names
+from oldproject import OUTPUT_LIMIT, OUTPUT_TEMPLATE, OldProject, names
 from simhost import SimHost
 
 PREFS = '<project_preferences><venue name="school"><no_cpu/></venue></project_preferences>'
@@ -31,6 +31,8 @@ def the(make_shared_project, external_server, tmp_path_factory):
     slow = old.add_app("slow")
     for i, bound in enumerate((1e13, 1e17, 1e13)):
         old.add_job(slow, f"bounded{i}", rsc_fpops_bound=bound)
+
+    old.write("templates/slow_out", OUTPUT_TEMPLATE.replace(str(OUTPUT_LIMIT), "5e9"))
 
     tables = old.add_app("tables")
     for i, table in enumerate(("table_1", "table_0", "table_1")):
@@ -77,6 +79,10 @@ def test_a_job_for_one_version_never_runs_on_another(the):
 def test_no_job_gets_less_time_than_it_had(the):
     bounds = host_for(the, "slow").contact(cpu=4).texts("workunit/rsc_fpops_bound")
     assert len(bounds) == 3 and min(map(float, bounds)) >= 1e17
+
+
+def test_a_lower_limit_on_outputs_is_named(the):
+    assert names(the.report["changed"], "upload.max_size") == ["slow: out"]
 
 
 def test_jobs_keep_the_constant_files_that_they_were_made_with(the):
