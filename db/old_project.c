@@ -8,6 +8,7 @@
 #define PAGE_ROWS 2000
 #define PAGE_RUNS 50000
 #define SAMPLES 200
+#define MAX_TEMPLATES 10000
 
 /* Upstream "deletes" an account by spoiling its key. */
 #define LIVE_USER "LEFT(COALESCE(user.authenticator, ''), 8) <> 'deleted_'"
@@ -238,6 +239,21 @@ bool old_db_highest_limits(struct old_db *old, int64_t app_id, struct old_workun
 
     most->rsc_fpops_bound = MAX(most->rsc_fpops_bound, bound);
     return true;
+}
+
+bool old_db_output_templates(struct old_db *old, struct arena *arena, int64_t app_id,
+                             OldPaths *paths_r, GError **error)
+{
+    g_autoptr(SqlRows) rows = sql_query(
+        old->db, error,
+        "SELECT DISTINCT result_template_file FROM workunit WHERE appid = %ld AND " OPEN_WORKUNIT
+        " LIMIT %d",
+        app_id, MAX_TEMPLATES);
+
+    *paths_r = (OldPaths){0};
+    while (rows && sql_next(rows))
+        *LIST_ADD(arena, *paths_r) = sql_text(rows, arena);
+    return rows != NULL;
 }
 
 /* Frees rows, which may be NULL after a failure. */

@@ -36,6 +36,11 @@ bool old_db_samples(struct old_db *old, struct arena *arena, int64_t app_id,
 bool old_db_highest_limits(struct old_db *old, int64_t app_id, struct old_workunit *most,
                            GError **error);
 
+/* The paths of the output templates of the app's open workunits; up to 10,000 of them. */
+typedef LIST(const char *) OldPaths;
+bool old_db_output_templates(struct old_db *old, struct arena *arena, int64_t app_id,
+                             OldPaths *paths_r, GError **error);
+
 /* Whether an open workunit of the app has a quorum above 1 before any result is sent. */
 bool old_db_has_fixed_quorum(struct old_db *old, int64_t app_id, bool *found_r, GError **error);
 

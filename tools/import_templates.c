@@ -71,17 +71,45 @@ static bool same_output(const struct output_slot *a, const struct output_slot *b
            a->no_validate == b->no_validate && a->gzip == b->gzip;
 }
 
+static bool fits_within(const struct output_template *inner, const struct output_template *outer)
+{
+    bool fit = inner->slots.count == outer->slots.count;
+
+    for (size_t i = 0; fit && i < inner->slots.count; i++)
+        fit = same_output(&inner->slots.items[i], &outer->slots.items[i]);
+    return fit;
+}
+
 bool import_outputs_fit(const struct import *import, const struct app *app, const char *path)
 {
     g_autoptr(Arena) arena = arena_new();
     struct output_template output;
     struct span text;
-    bool fit = read_output(arena, import, path, &text, &output, NULL) &&
-               output.slots.count == app->output.slots.count;
 
-    for (size_t i = 0; fit && i < output.slots.count; i++)
-        fit = same_output(&output.slots.items[i], &app->output.slots.items[i]);
-    return fit;
+    return read_output(arena, import, path, &text, &output, NULL) &&
+           fits_within(&output, &app->output);
+}
+
+/* Takes another open workunit's template if that differs only in allowing larger files. */
+static bool widen_output(const struct import *import, const struct old_workunit *typical,
+                         struct app_draft *draft, GError **error)
+{
+    struct arena *arena = import->cli->arena;
+    OldPaths paths;
+
+    if (!old_db_output_templates(import->old, arena, typical->appid, &paths, error))
+        return false;
+    LIST_EACH (path, paths) {
+        g_autoptr(Arena) scratch = arena_new();
+        struct output_template other;
+        struct span text;
+
+        if (read_output(scratch, import, *path, &text, &other, NULL) &&
+            fits_within(&draft->app.output, &other) && !fits_within(&other, &draft->app.output) &&
+            !read_output(arena, import, *path, &draft->templates.output, &draft->app.output, error))
+            return false;
+    }
+    return true;
 }
 
 /* "templates/APP_in", perhaps with ".xml"; or NULL. */
@@ -203,6 +231,7 @@ bool import_templates(struct import *import, const struct old_workunit *typical,
 
     if ((output &&
          !read_output(arena, import, output, &draft->templates.output, &app->output, error)) ||
+        (typical && !widen_output(import, typical, draft, error)) ||
         !choose_input(import, typical, app, error))
         return false;
     template_write_input(xml, &app->input);

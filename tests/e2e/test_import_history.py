@@ -38,6 +38,15 @@ def the(make_shared_project, external_server, tmp_path_factory):
     for i, table in enumerate(("table_1", "table_0", "table_1")):
         old.add_job(tables, f"lookup{i}", table=table)
 
+    growing = old.add_app("growing")
+    old.write("templates/large", OUTPUT_TEMPLATE.replace(str(OUTPUT_LIMIT), "1e6"))
+    for i, template in enumerate(("growing_out", "large", "growing_out")):
+        old.add_job(growing, f"grown{i}", result_template_file=f"templates/{template}")
+
+    twice = old.add_job(old.add_app("pairs", quorum=2), "one_account")
+    old.report(twice, old.add_host(user), b"same")
+    old.send(twice, old.add_host(user))
+
     adaptive = old.add_app("adaptive", target_nresults=2)
     old.add_job(adaptive, "trusting")
     old.send(old.add_job(adaptive, "doubted", min_quorum=2), old.add_host(user))
@@ -79,6 +88,11 @@ def test_a_job_for_one_version_never_runs_on_another(the):
 def test_no_job_gets_less_time_than_it_had(the):
     bounds = host_for(the, "slow").contact(cpu=4).texts("workunit/rsc_fpops_bound")
     assert len(bounds) == 3 and min(map(float, bounds)) >= 1e17
+
+
+def test_an_app_gets_the_output_template_with_most_room(the):
+    tasks = host_for(the, "growing").contact(cpu=4).tasks
+    assert [float(task.outputs[0].info.findtext("max_nbytes")) for task in tasks] == [1e6] * 3
 
 
 def test_a_lower_limit_on_outputs_is_named(the):
