@@ -313,7 +313,9 @@ def flawed(make_shared_project, external_server, tmp_path_factory):
     (old.dir / "download" / fan_out("no_input.in")).unlink()
     old.add_job(app, "odd", open_name="other")
     (old.dir / "keys/code_sign_private").unlink()
-    return old
+    yield old
+    if not (old.project.dir / "tender.conf").exists():  # the harness has a project to stop
+        old.move("--skip-unconvertible")
 
 
 def refusal(old, *options, **arguments):
