@@ -138,7 +138,7 @@ static bool run_backup(struct cli *cli, GError **error)
     struct backup backup = {.dir = absolute(cli, cli->args[0]),
                             .project_dir = cli->dir,
                             .url = cli->catalog->settings.project.url};
-    struct service_user user = {(uid_t)-1, (gid_t)-1};
+    struct service_user user = {.uid = (uid_t)-1, .gid = (gid_t)-1};
 
     service_user_find(&user);
     umask(077);

@@ -18,13 +18,14 @@ bool service_user_find(struct service_user *user_r)
         g_warning("there is no user " SERVICE_USER_NAME "; `tender reload` makes it");
         exit(EXIT_FAILURE);
     }
-    *user_r = (struct service_user){entry->pw_uid, entry->pw_gid};
+    *user_r = (struct service_user){.uid = entry->pw_uid, .gid = entry->pw_gid};
     return true;
 }
 
 bool service_user_become(struct service_user user)
 {
-    return setgroups(0, NULL) == 0 && setgid(user.gid) == 0 && setuid(user.uid) == 0;
+    return setgroups(user.further_gid ? 1 : 0, &user.further_gid) == 0 && setgid(user.gid) == 0 &&
+           setuid(user.uid) == 0;
 }
 
 void service_user_assume(void)

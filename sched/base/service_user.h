@@ -10,6 +10,7 @@
 struct service_user {
     uid_t uid;
     gid_t gid;
+    gid_t further_gid; /* or 0 */
 };
 
 /* Returns false unless this process is root's. If it is, and the user has gone, it exits rather

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <openssl/pem.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BIO, BIO_free_all)
@@ -69,4 +70,14 @@ const char *certificate_read(struct arena *arena, const char *dir, const struct 
         !(key = read_text(arena, key_path, error)) || !check_pair(chain, key, settings, error))
         return NULL;
     return arena_printf(arena, "%s\n%s", chain, key);
+}
+
+bool certificate_save(const char *dir, const char *pem, GError **error)
+{
+    g_autofree char *path = g_build_filename(dir, PATH_CERTIFICATE, NULL);
+
+    return g_file_set_contents_full(path, pem, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error) &&
+           (geteuid() != 0 || !*pem ||
+            (chown(path, 0, CERTIFICATE_GID) == 0 && chmod(path, 0640) == 0) ||
+            fail_errno(error, "cannot give %s to nginx", path));
 }

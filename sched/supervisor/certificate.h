@@ -6,6 +6,10 @@
 #include "base/error.h"
 #include "model/settings.h"
 
+/* Of those who can enter run/, only nginx is in this group. It is nogroup, which every system has
+ * and which opens nothing else. */
+#define CERTIFICATE_GID 65534
+
 /* Whether the settings name a certificate that is not there, as before the first is issued. */
 bool certificate_is_awaited(const struct settings *settings);
 
@@ -13,3 +17,6 @@ bool certificate_is_awaited(const struct settings *settings);
  * already. Returns "" if there is none, and NULL on failure. */
 const char *certificate_read(struct arena *arena, const char *dir, const struct settings *settings,
                              GError **error);
+
+/* Replaces nginx's copy. */
+bool certificate_save(const char *dir, const char *pem, GError **error);

@@ -53,8 +53,7 @@ bool config_write(const char *dir, const struct settings *settings, GError **err
            (pem = certificate_read(arena, dir, settings, error)) &&
            (nginx = nginx_conf(arena, settings, pem, error)) &&
            (mariadb = blank_fill_installed(arena, "mariadb.cnf.in", database, error)) &&
-           blank_save(dir, PATH_MASTER_PAGE, page, error) &&
-           blank_save(dir, PATH_CERTIFICATE, pem, error) &&
+           blank_save(dir, PATH_MASTER_PAGE, page, error) && certificate_save(dir, pem, error) &&
            blank_save(dir, PATH_NGINX_CONF, nginx, error) &&
            blank_save(dir, PATH_MARIADB_CONF, mariadb, error) &&
            blank_save(dir, PATH_APPLIED_SETTINGS, settings_text(arena, settings), error);

@@ -27,7 +27,6 @@ static const struct {
     {PATH_SIGN_PUBLIC, 0644},
     {PATH_UPLOAD_SECRET, 0640},
     {PATH_TERMS, 0644},
-    {PATH_TERMS, 0644},
     {PATH_LOG, 0750},
     {PATH_DOWNLOAD, 0755},
     {PATH_RUN, S_ISGID | S_ISVTX | 0770},

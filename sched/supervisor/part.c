@@ -5,6 +5,7 @@
 #include "base/fastcgi.h"
 #include "base/layout.h"
 #include "base/patience.h"
+#include "supervisor/certificate.h"
 #include "supervisor/confine.h"
 #include "supervisor/ownership.h"
 #include "supervisor/paths.h"
@@ -262,8 +263,10 @@ pid_t part_start(const char *dir, enum part part, GError **error)
     birth.confined = (part == PART_MARIADB || part == PART_NGINX) && service_user_find(&birth.user);
     if (part == PART_MARIADB && !prepare_mariadb(arena, dir, &birth, &configuration, error))
         return 0;
-    if (part == PART_NGINX)
+    if (part == PART_NGINX) {
+        birth.user.further_gid = CERTIFICATE_GID;
         unlink(arena_printf(arena, "%s/" PATH_NGINX_SOCKET, dir));
+    }
     unlink(birth.draft);
     g_auto(GStrv) line = command_line(arena, dir, part, birth.scratch);
     g_auto(Descriptor) log = open(log_name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640);

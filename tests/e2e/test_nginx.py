@@ -15,6 +15,7 @@ import pytest
 from dbserver import make_server_certificate, public_folder
 from project import free_port, wait_until
 from simhost import SimHost
+from test_access import as_root, service_may
 
 NGINX = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
 
@@ -71,6 +72,20 @@ def test_pages_are_served_only_by_tls(moved):
         status, headers, _ = fetch(f"{moved.plain}/peer/{page}")
         assert (status, headers["Location"]) == (301, moved.url + page)
     assert (moved.dir / "run" / "tls.pem").stat().st_mode & 0o027 == 0
+
+
+@as_root
+def test_no_service_but_nginx_can_read_the_key(moved):
+    assert not service_may(moved, "cat run/tls.pem")
+    assert service_may(moved, "for folder in download/0a stats; do echo plain > $folder/file; "
+                              "done; ln -s . run/nothing; "
+                              "ln -s ../../run/tls.pem download/0a/key; ln -s ../run stats/run")
+    origin = moved.url.removesuffix("peer/")
+    for path in ("peer/download/0a/key", "files.d/0a/key", "peer/stats/run/tls.pem", "tls.pem"):
+        assert fetch(origin + path, ca=moved.ca)[0] in (403, 404), path
+    (moved.dir / "download" / "admins").symlink_to("0a/file")
+    for path in ("download/0a/file", "stats/file", "download/admins"):
+        assert fetch(moved.url + path, ca=moved.ca)[2] == "plain\n", path
 
 
 def test_reload_takes_a_renewed_certificate_and_refuses_a_broken_one(moved):
