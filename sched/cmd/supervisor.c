@@ -1,10 +1,11 @@
 /* tender-supervisor: starts a project's other parts, and starts them again when they die.
- * supervisor/control.h says when it runs. Between signals it sleeps. */
+ * supervisor/control.h says when it runs. It sleeps between signals, but for a look at the logs. */
 #include "base/descriptor.h"
 #include "base/layout.h"
 #include "base/service.h"
 #include "proto/settings_file.h"
 #include "supervisor/control.h"
+#include "supervisor/log_limit.h"
 #include "supervisor/part.h"
 
 #include <errno.h>
@@ -17,7 +18,6 @@
 #define FIRST_DELAY (50 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_DELAY (4 * G_TIME_SPAN_SECOND)
 #define HEALTHY_RUN G_TIME_SPAN_SECOND
-#define NEVER G_MAXINT64
 #define MOST_OPEN_FILES 65536
 
 /* Times are monotonic microseconds. */
@@ -131,10 +131,10 @@ static void bury_if_dead(struct supervisor *supervisor, enum part part)
     plan_restart(supervisor, child, clean);
 }
 
-/* Returns when the next start is due. */
+/* Returns when the next start, or the next look at the logs, is due. */
 static gint64 tend_children(struct supervisor *supervisor)
 {
-    gint64 soonest = NEVER;
+    gint64 soonest = g_get_monotonic_time() + LOG_LIMIT_INTERVAL;
 
     for (enum part part = 0; part < PART_SUPERVISOR; part++) {
         const struct child *child = &supervisor->children[part];
@@ -153,7 +153,7 @@ static int await_signal(const sigset_t *signals, gint64 until)
     gint64 now = g_get_monotonic_time(), wait = MAX(0, until - now);
     struct timespec timeout = {wait / G_USEC_PER_SEC, wait % G_USEC_PER_SEC * 1000};
 
-    return sigtimedwait(signals, NULL, until == NEVER ? NULL : &timeout);
+    return sigtimedwait(signals, NULL, &timeout);
 }
 
 /* Keeps the pid, and with it the children, and whatever systemd has set up. */
@@ -170,6 +170,7 @@ static bool supervise(struct supervisor *supervisor, const sigset_t *signals, GE
     while (!service_stopping()) {
         if (!supervisor->serving && !choose_parts(supervisor, error))
             return false;
+        log_limit_enforce(supervisor->dir);
         gint64 next_start = tend_children(supervisor);
         int received = supervisor->stopping ? SIGTERM : await_signal(signals, next_start);
 

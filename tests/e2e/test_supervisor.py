@@ -115,6 +115,7 @@ def test_rotation_loses_no_line(shared_project, tmp_path):
                    for log in project.dir.glob("log/requests.log*"))
     wait_until(lambda: logged() == len(outcomes))
     assert len(list(project.dir.glob("log/requests.log*"))) == 4
+    assert list(project.dir.glob("log/mariadb.log.*"))
 
     # A service that was started before the rotation writes to the new file.
     feeder_log = project.dir / "log" / "feeder.log"
@@ -124,6 +125,17 @@ def test_rotation_loses_no_line(shared_project, tmp_path):
     wait_until((project.dir / "run" / "window").exists)
     (project.dir / "run" / "window").unlink()
     wait_until(lambda: "making a new one" in feeder_log.read_text())
+
+
+def test_a_log_that_nothing_rotates_is_bounded(shared_project):
+    project, log = shared_project, shared_project.dir / "log" / "requests.log"
+    full = log.with_suffix(".log.full")
+    for size in (1 << 30, 2 << 30):
+        os.truncate(log, size)
+        project.tender("restart")
+        assert full.stat().st_size >= size
+        wait_until(lambda: fetch(project.url + "download/anew") and "anew" in log.read_text())
+    full.unlink()
 
 
 def test_a_database_is_woken_and_left_to_start_before_it_is_stopped(shared_project):
