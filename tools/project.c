@@ -4,10 +4,11 @@
 #include "tools/apply.h"
 #include "tools/output.h"
 #include "tools/session.h"
+#include "tools/unit.h"
 
 static bool run_up(struct cli *cli, GError **error)
 {
-    if (!apply_project(cli, true, error))
+    if (!unit_start_if_enabled(cli, error) || !apply_project(cli, true, error))
         return false;
     const char *url = cli->catalog->settings.project.url;
 
@@ -17,7 +18,8 @@ static bool run_up(struct cli *cli, GError **error)
 
 COMMAND(up, .name = "up", .summary = "Start the project",
         .details = "Returns once requests are served. Parts that die are started again. If the\n"
-                   "project is up already, this does what `tender reload` does.",
+                   "project is up already, this does what `tender reload` does. If its systemd\n"
+                   "unit is enabled, systemd starts it.",
         .examples = "tender -C myproject up", .run = run_up);
 
 static bool run_down(struct cli *cli, GError **error)
@@ -54,7 +56,7 @@ COMMAND(reload, .name = "reload", .summary = "Check and apply changed settings a
 
 static bool run_restart(struct cli *cli, GError **error)
 {
-    if (!apply_restart(cli, error))
+    if (!unit_start_if_enabled(cli, error) || !apply_restart(cli, error))
         return false;
     output_line(cli, json_pack("{sb}", "up", true), "The services run the installed version.");
     return true;

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Run by tests/package/run in a clean Debian under systemd. It follows docs/deployment.md, with a
+# Run by tests/package/run in a clean Debian under systemd. It follows the manual, with a
 # CA of its own in place of certbot.
 set -eu
 exec > /root/log 2>&1
@@ -91,6 +91,11 @@ kill -KILL "$(cat $dir/run/supervisor.pid)"
 timeout 120 sh -c "until [ \$(systemctl show -P NRestarts tender@demo) = 1 ] &&
     systemctl -q is-active tender@demo; do sleep 1; done"
 [ "$(systemctl show -P MainPID tender@demo)" != "$main" ]
+
+step down and up
+tender -C $dir down
+tender -C $dir up
+grep -q tender@demo "/proc/$(cat $dir/run/scheduler.pid)/cgroup"
 
 if [ "$1" = deb ]; then
     step upgrade
