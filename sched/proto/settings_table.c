@@ -36,7 +36,8 @@ const struct setting setting_table[] = {
         .effect = EFFECT_DOWN_UP),
     ROW(web, listen, listen, WORDS, "",
         "Where that nginx listens, such as `127.0.0.1:8080` or `80 [::]:80`. If empty: the URL's "
-        "port, on its address if that is numeric and otherwise on every IPv4 address.",
+        "port, on its address if that is numeric and otherwise on every IPv4 address; also port 80 "
+        "beside 443, and the ports of the three `project.*_url` settings.",
         .effect = EFFECT_DOWN_UP),
     ROW(web, proxy, proxy, WORDS, "",
         "The address or network of a proxy in front, whose X-Forwarded-For header is believed."),
