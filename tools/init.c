@@ -109,17 +109,6 @@ bool init_project(struct cli *cli, const struct settings *settings, const char *
            apply_new(cli, settings_file, error);
 }
 
-static const char *start_command(const struct cli *cli)
-{
-    const char *unit = unit_of(cli), *word = unit ? unit : cli->args[0];
-    g_autofree char *quoted = g_shell_quote(word);
-
-    if (strpbrk(word, " '\"$&;|<>()*?\\`"))
-        word = quoted;
-    return unit ? arena_printf(cli->arena, "systemctl enable --now %s", word)
-                : arena_printf(cli->arena, "tender -C %s up", word);
-}
-
 static bool run_init(struct cli *cli, GError **error)
 {
     struct settings settings;
@@ -131,9 +120,9 @@ static bool run_init(struct cli *cli, GError **error)
         new_project_abandon(cli);
         return false;
     }
-    output_line(cli,
-                json_pack("{so ss}", "dir", output_string(cli->dir), "url", settings.project.url),
-                "Made a project in %s. Start it with: %s", cli->dir, start_command(cli));
+    output_line(
+        cli, json_pack("{so ss}", "dir", output_string(cli->dir), "url", settings.project.url),
+        "Made a project in %s. Start it with: %s", cli->dir, unit_start_command(cli, cli->args[0]));
     return true;
 }
 

@@ -16,6 +16,7 @@
 #include "tools/output.h"
 #include "tools/restore_settings.h"
 #include "tools/session.h"
+#include "tools/unit.h"
 
 #include <stdlib.h>
 
@@ -158,7 +159,6 @@ static void report(const struct restore *restore)
     const char *new_url = restore->settings.project.url;
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(backup->time);
     g_autofree char *when = time ? g_date_time_format(time, " as of %F %T UTC") : NULL;
-    g_autofree char *quoted = g_shell_quote(cli->dir);
 
     if (!g_str_equal(new_url, backup->url))
         output_warning("clients that are attached will go on calling %s; pass their requests on "
@@ -167,8 +167,8 @@ static void report(const struct restore *restore)
     output_line(cli,
                 json_pack("{so ss sI}", "dir", output_string(cli->dir), "url", new_url, "time",
                           (json_int_t)backup->time),
-                "Restored the project%s. Once the original is down, start it with: tender -C %s up",
-                when ? when : "", quoted);
+                "Restored the project%s. Once the original is down, start it with: %s",
+                when ? when : "", unit_start_command(cli, cli->dir));
 }
 
 static bool run_restore(struct cli *cli, GError **error)

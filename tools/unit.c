@@ -6,7 +6,8 @@
 
 #define UNIT_PROJECTS "/var/lib/tender"
 
-const char *unit_of(const struct cli *cli)
+/* NULL unless systemd runs here and the project lies where the unit looks. */
+static const char *unit_of(const struct cli *cli)
 {
     g_autofree char *parent = g_path_get_dirname(cli->dir), *name = g_path_get_basename(cli->dir);
 
@@ -14,6 +15,17 @@ const char *unit_of(const struct cli *cli)
                    g_file_test("/run/systemd/system", G_FILE_TEST_IS_DIR)
                ? arena_printf(cli->arena, "tender@%s", name)
                : NULL;
+}
+
+const char *unit_start_command(const struct cli *cli, const char *dir)
+{
+    const char *unit = unit_of(cli), *word = unit ? unit : dir;
+    g_autofree char *quoted = g_shell_quote(word);
+
+    if (strpbrk(word, " '\"$&;|<>()*?\\`"))
+        word = quoted;
+    return unit ? arena_printf(cli->arena, "systemctl enable --now %s", word)
+                : arena_printf(cli->arena, "tender -C %s up", word);
 }
 
 static bool systemctl(const char *verb, const char *unit, GSpawnFlags flags)

@@ -3,8 +3,8 @@
 
 #include "tools/cli.h"
 
-/* The unit's name, or NULL unless systemd runs here and the project lies where the unit looks. */
-const char *unit_of(const struct cli *cli);
+/* What to type to start a new project: by systemd if that can, and otherwise with `-C dir`. */
+const char *unit_start_command(const struct cli *cli, const char *dir);
 
 /* Has systemd start a project that is down and whose unit is enabled, since one started by hand
  * would run outside the unit's limits, and unwatched. Does nothing to any other. */

@@ -81,6 +81,11 @@ finish_job first
 tender -C $dir doctor
 tender -C $dir audit
 
+step a validator that the unit hides
+cp /bin/true /tmp/validator
+tender -C $dir app add hidden --validator /tmp/validator 2>&1 | grep hides
+tender -C $dir app add seen --validator /bin/true
+
 step rotation
 logrotate -f /etc/logrotate.d/tender
 test -s $dir/log/requests.log.1
