@@ -1,14 +1,10 @@
 """Makes the XML calls as a client or an account manager does."""
 
-import hashlib
 import urllib.parse
 import xml.etree.ElementTree as ET
 
+from simhost import md5
 from visitor import PASSWORD, Visitor
-
-
-def md5(text):
-    return hashlib.md5(text.encode()).hexdigest()
 
 
 def passwd_hash(email, password=PASSWORD):

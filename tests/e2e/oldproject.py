@@ -9,7 +9,6 @@
 
 import collections
 import configparser
-import hashlib
 import json
 import secrets
 import shutil
@@ -19,7 +18,7 @@ import types
 import xml.etree.ElementTree as ET
 
 from project import PLATFORM, run_tender
-from simhost import File, SimHost, Task, Version, element, encoded
+from simhost import File, SimHost, Task, Version, element, encoded, md5
 
 FANOUT = 16
 OUTPUT_LIMIT = 100_000
@@ -54,10 +53,6 @@ OUTPUT_TEMPLATE = f"""<output_template>
 <file_info><name><OUTFILE_0/></name><max_nbytes>{OUTPUT_LIMIT}</max_nbytes></file_info>
 <result><file_ref><file_name><OUTFILE_0/></file_name><open_name>out</open_name></file_ref></result>
 </output_template>"""
-
-
-def md5(text):
-    return hashlib.md5(encoded(text)).hexdigest()
 
 
 def fan_out(name):

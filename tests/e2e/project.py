@@ -11,6 +11,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 import unittest
 from pathlib import Path
@@ -40,6 +41,27 @@ def wait_until(condition, timeout=30, what=None):
         time.sleep(pause)
         pause = min(2 * pause, 0.25)
     return value
+
+
+@contextlib.contextmanager
+def repeating(action):
+    """Keeps calling it, from before the block. Gives the list of what it returned, or raised."""
+    outcomes, stop = [], threading.Event()
+
+    def repeat():
+        while not stop.wait(0.002):
+            try:
+                outcomes.append(action())
+            except Exception as error:
+                outcomes.append(error)
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        wait_until(lambda: outcomes)
+        yield outcomes
+    finally:
+        stop.set()
+        thread.join()
 
 
 def is_alive(pid):

@@ -65,6 +65,10 @@ def encoded(text):
     return text if isinstance(text, bytes) else text.encode(errors="surrogateescape")
 
 
+def md5(text):
+    return hashlib.md5(encoded(text)).hexdigest()
+
+
 def decoded(data):
     return encoded(data).decode(errors="surrogateescape")
 
@@ -229,7 +233,7 @@ def upload_body(info, data, offset=0, **changes):
     """The body that uploads data as the file of this <file_info>. Changes replace header values."""
     values = {"name": info.findtext("name"), "token": info.findtext("xml_signature").strip(),
               "max_nbytes": info.findtext("max_nbytes"), "nbytes": len(data),
-              "md5": hashlib.md5(data).hexdigest(), "offset": offset, **changes}
+              "md5": md5(data), "offset": offset, **changes}
     return encoded(
         "<data_server_request>\n    <core_client_major_version>7</core_client_major_version>\n"
         "<file_upload>\n<file_info>\n<name>{name}</name>\n<xml_signature>\n{token}"
@@ -444,7 +448,7 @@ class SimHost:
             data = self.http.request(packed or file.info.findtext("download_url"))
             data = gzip.decompress(data) if packed else data
             assert float(file.info.findtext("nbytes")) in (0, len(data))
-            assert file.info.findtext("md5_cksum") in (None, hashlib.md5(data).hexdigest())
+            assert file.info.findtext("md5_cksum") in (None, md5(data))
             contents[file.open_name or file.name] = data
         return contents
 

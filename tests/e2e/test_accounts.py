@@ -6,9 +6,9 @@ import os
 import urllib.request
 import xml.etree.ElementTree as ET
 
-from calling import Member, call, look_up, md5, number
+from calling import Member, call, look_up, number
 from living import DONE, OPEN, study  # noqa: F401
-from simhost import Gpu, SimHost
+from simhost import Gpu, SimHost, md5
 from visitor import PASSWORD, Visitor
 
 HOST_TABLES = ("host_profile", "host_version", "host_credit", "host_trust", "host_refusal",

@@ -1,6 +1,7 @@
 """What a backup holds, and what `tender backup` and `tender restore` refuse."""
 
 import contextlib
+import ctypes
 import fcntl
 import gzip
 import hashlib
@@ -8,6 +9,7 @@ import itertools
 import json
 import os
 import re
+import select
 import shutil
 import signal
 import stat
@@ -114,7 +116,7 @@ def test_a_backup_is_private_and_follows_no_link_of_the_services(backup):
 def test_unchanged_files_are_shared_with_the_backup_before(original, tmp_path):
     page, key = original.dir / "html" / "note.txt", "files/keys/code_sign_private"
     page.write_text("one")
-    time.sleep(2.1)  # until then it counts as still changing
+    wait_until(lambda: time.time() > page.stat().st_ctime + 2.1, what="it to count as settled")
     original.tender("backup", tmp_path / "1")
     before = page.stat()
     page.write_text("two")
@@ -292,6 +294,15 @@ def is_held(project):
         return struct.unpack("hhqqi", fcntl.fcntl(hold, fcntl.F_GETLK, asked))[0] != fcntl.F_UNLCK
 
 
+def await_looks_at_the_hold(project, count):
+    libc, in_open = ctypes.CDLL(None), 0x20
+    with open(libc.inotify_init(), "rb", buffering=0) as events:
+        libc.inotify_add_watch(events.fileno(), bytes(project.dir / "upload" / ".hold"), in_open)
+        for _ in range(count):
+            assert select.select([events], [], [], 30)[0], "the life cycle does not look"
+            events.read(4096)
+
+
 def stalled_backup(project, folder):
     """Returns a `tender backup` that is stopped after its snapshot, and before any file."""
     with subprocess.Popen([*project.client(), "--unbuffered", "-N"], cwd=project.dir, text=True,
@@ -326,7 +337,7 @@ def test_files_that_the_snapshot_needs_outlast_their_jobs(project, restore, tmp_
         study.report(second, task)
         study.await_job("j", DONE, "CV")
         project.kill("lifecycle", wait=True)  # when it starts, it looks for files to delete
-        time.sleep(0.5)
+        await_looks_at_the_hold(project, 3)  # for inputs, for uploads, and for uploads again
     finally:
         process.send_signal(signal.SIGCONT)
     assert process.wait() == 0

@@ -7,10 +7,10 @@ from urllib.parse import unquote
 
 import pytest
 
-from calling import Member, call, create, look_up, md5, number, passwd_hash
+from calling import Member, call, create, look_up, number, passwd_hash
 from project import PLATFORM
 from realclient import RealClient
-from simhost import SimHost
+from simhost import SimHost, md5
 from visitor import Visitor
 
 MARKUP = "<b>Zoë</b> & \"co\" ]]> 100%"

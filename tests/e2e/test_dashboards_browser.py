@@ -5,9 +5,9 @@ import time
 import pytest
 
 from browser import browser  # noqa: F401
+from budgeting import Fleet, feeder, run
 from project import wait_until
 from simhost import Gpu
-from test_budget import Fleet, feeder, run
 from visitor import Visitor
 
 pytestmark = pytest.mark.slow

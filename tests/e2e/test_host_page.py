@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from budgeting import Fleet, feeder, fill, in_force, run
 from plots import plots
 from simhost import GB, Gpu, Version
-from test_budget import Fleet, feeder, fill, in_force, run
 from visitor import Visitor
 
 STARVES = feeder(0.6, starved=1.25)

@@ -10,9 +10,9 @@ from urllib.request import urlopen
 
 import pytest
 
-from oldproject import OUTPUT_LIMIT, OldProject, fan_out, md5, names
+from oldproject import OUTPUT_LIMIT, OldProject, fan_out, names
 from project import TENDER, run_tender
-from simhost import Gpu, Http, SimHost, size_query_body, upload_answer, upload_body
+from simhost import Gpu, Http, SimHost, md5, size_query_body, upload_answer, upload_body
 
 DATA = random.Random(1).randbytes(50_000)
 CERTIFICATE = "ab" * 32 + "\n" + "cd" * 32

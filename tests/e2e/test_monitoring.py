@@ -11,12 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from budgeting import Fleet, feeder, run
 from plots import plots
 from project import wait_until
 from simhost import SimHost
-from test_budget import Fleet, feeder, run
-from test_nodes import nodes  # noqa: F401
 from visitor import Visitor
+
+pytest_plugins = ["nodes"]
 
 ADMIN_PATHS = ("admin", "admin/batches", "admin/batches/spring", "admin/failures", "admin/share",
                "admin/gpus", "admin/metrics")
@@ -293,7 +294,7 @@ def test_health_and_metrics_answer_while_pages_hang_on_a_frozen_database(worked)
 
 
 @pytest.mark.slow
-def test_two_nodes_keep_one_history(nodes):  # noqa: F811
+def test_two_nodes_keep_one_history(nodes):
     first = nodes[0]
     first.submit(first.add_app(), 7)
     for node in nodes:

@@ -1,38 +1,18 @@
 """Two nodes on one database. tests/cluster has them on Galera, behind nginx and under faults."""
 
 import collections
-import contextlib
 import os
-import shutil
 import signal
 
 import pytest
 
-from dbserver import public_folder
+from budgeting import START, Fleet, feeder, run
 from living import Study
-from nodes import node_of
-from project import Project, free_port, wait_until
+from project import wait_until
 from sending import Stage
 from simhost import GB
-from test_budget import START, Fleet, feeder, run
 
-
-@pytest.fixture(scope="module")
-def nodes(external_server):
-    with contextlib.ExitStack() as stack:
-        folder = public_folder()
-        stack.callback(shutil.rmtree, folder)
-        first = Project(folder, server=external_server)
-        stack.callback(first.close)
-        second = node_of(first, "second")
-        stack.callback(second.close)
-        # On one machine they cannot share a port, and so not tender.conf either.
-        (second.dir / "tender.conf").unlink()
-        shutil.copy(first.dir / "tender.conf", second.dir)
-        address = f"127.0.0.1:{free_port()}"
-        second.set("web.listen", address, reload=False)
-        second.url = f"http://{address}/"
-        yield second.up(), first.up()
+pytest_plugins = ["nodes"]
 
 
 @pytest.fixture

@@ -3,13 +3,12 @@
 import contextlib
 import signal
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from calling import call, look_up, number
-from project import free_port
+from project import free_port, repeating
 from visitor import PASSWORD, Visitor
 
 PRIVATE = ("account", "account/profile", "account/email", "account/password", "account/key",
@@ -208,21 +207,10 @@ def test_assets_are_cached_until_they_change(site):
 
 
 def test_a_restart_drops_no_page(site, ann):
-    statuses, done = [], threading.Event()
-
-    def browse():
-        while not done.wait(0.01):
-            statuses.append(ann.request("account").status)
-
-    reader = threading.Thread(target=browse)
-    reader.start()
-    try:
-        before = site.pid("web")
+    before = site.pid("web")
+    with repeating(lambda: ann.request("account").status) as statuses:
         site.set("web.threads", 3)
         site.set("web.threads", 8)
-    finally:
-        done.set()
-        reader.join()
     assert site.pid("web") != before and set(statuses) == {200}
 
 
