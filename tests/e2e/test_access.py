@@ -1,6 +1,5 @@
 """Who can read and change what: accounts, and the user that the services run as."""
 
-import os
 import pwd
 import shutil
 import subprocess
@@ -10,14 +9,7 @@ import pytest
 
 from living import Study, script
 from project import PARTS, is_alive
-
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root's projects have a service user")
-
-
-def service_may(project, command):
-    user = pwd.getpwnam("tender")
-    return subprocess.run(["sh", "-c", command], cwd=project.dir, user=user.pw_uid,
-                          group=user.pw_gid, extra_groups=[], capture_output=True).returncode == 0
+from running import as_root, service_may
 
 
 def status_of(pid):

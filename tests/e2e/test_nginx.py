@@ -1,35 +1,21 @@
 """TLS, the URLs of a project that has moved, the request log, and a site for another nginx."""
 
-import contextlib
-import http.client
 import json
 import os
 import shutil
 import socket
 import ssl
 import subprocess
-import urllib.parse
 
 import pytest
 
 from dbserver import make_server_certificate, public_folder
 from project import free_port, wait_until
+from running import as_root, service_may
 from simhost import SimHost
-from test_access import as_root, service_may
+from visitor import fetch
 
 NGINX = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
-
-
-def fetch(url, body=None, headers=None, ca=None):
-    """(status, headers, text), following no redirect."""
-    parts = urllib.parse.urlsplit(url)
-    connection = http.client.HTTPConnection(parts.netloc) if parts.scheme == "http" else \
-        http.client.HTTPSConnection(parts.netloc, context=ssl.create_default_context(cafile=ca))
-    with contextlib.closing(connection):
-        connection.request("GET" if body is None else "POST", url.split(parts.netloc)[1], body,
-                           headers or {})
-        reply = connection.getresponse()
-        return reply.status, reply.headers, reply.read().decode(errors="replace")
 
 
 def requests_logged(project):

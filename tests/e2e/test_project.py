@@ -1,7 +1,6 @@
 """Making, starting, reloading and stopping a project, and what its nginx serves."""
 
 import contextlib
-import http.client
 import os
 import re
 import shutil
@@ -14,40 +13,13 @@ from pathlib import Path
 import pytest
 
 from project import BUILD, PARTS, ROOT, TENDER, is_alive, run_tender, wait_until
+from running import assert_gives_work, pids, processes_in
 from simhost import SimHost
-
-
-def fetch(project, path, body=None, headers=None):
-    """(status, headers, text) for a path from the server's root, sent just as it is."""
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", project.port)) as connection:
-        connection.request("GET" if body is None else "POST", path, body, headers or {})
-        reply = connection.getresponse()
-        return reply.status, reply.headers, reply.read().decode()
-
-
-def processes_in(project):
-    """All that have their working directory in the project's folder."""
-    pids = []
-    for entry in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            if (entry / "cwd").readlink().is_relative_to(project.dir):
-                pids.append(int(entry.name))
-    return pids
-
-
-def pids(project):
-    return {part: project.pid(part) for part in PARTS}
+from visitor import fetch
 
 
 def applied(project):
     return {row["setting"]: row["value"] for row in project.json("settings")}
-
-
-def assert_gives_work(project):
-    app = project.add_app()
-    project.submit(app, 1)
-    reply = SimHost(project.url, project.add_user()).contact(cpu=1)
-    assert len(reply.tasks) == 1
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +38,7 @@ def restored(served):
     for path, content in files.items():
         path.write_bytes(content)
     served.up()
-    wait_until(lambda: not any("Too many" in fetch(served, "/a/b/cgi", b"x")[2] for _ in range(15)))
+    wait_until(lambda: not any("Too many" in fetch(served.url + "cgi", b"x")[2] for _ in range(15)))
 
 
 def test_every_command_has_help_with_examples():
@@ -129,11 +101,11 @@ def test_secrets_are_private_and_commits_durable(served):
 
 
 def test_master_page_leads_clients_to_the_scheduler(served):
-    status, headers, page = fetch(served, "/a/b/")
+    status, headers, page = fetch(served.url)
     assert (status, headers["Content-Type"]) == (200, "text/html; charset=utf-8")
     assert f'\n<link rel="boinc_scheduler" href="{served.url}cgi">\n' in page
     assert "<h1>&lt;b&gt;R&amp;D&lt;/b&gt; @URL@</h1>" in page
-    assert fetch(served, "/a/b/style.css")[1]["Content-Type"] == "text/css"
+    assert fetch(served.url + "style.css")[1]["Content-Type"] == "text/css"
     assert_gives_work(served)
 
 
@@ -141,25 +113,25 @@ def test_only_downloads_and_pages_are_served(served):
     for name in ("download/t/x.html", "download/.incoming/x", "upload/x", "results/x"):
         (served.dir / name).parent.mkdir(exist_ok=True)
         (served.dir / name).write_text("<script>")
-    status, headers, text = fetch(served, "/a/b/download/t/x.html", headers={"Range": "bytes=1-"})
+    status, headers, text = fetch(served.url + "download/t/x.html", headers={"Range": "bytes=1-"})
     assert (status, text) == (206, "script>")
     assert headers["Content-Type"] == "application/octet-stream"
     assert headers["X-Content-Type-Options"] == "nosniff"
     for path in ("download/", "download/t/", "download/.incoming/x", "upload/x", "results/x",
                  "keys/upload_secret", "tender.conf", "run/tender.conf", "download/../tender.conf",
                  "download../tender.conf", "download/%2e%2e/keys/upload_secret", "../../style.css"):
-        assert fetch(served, "/a/b/" + path)[0] in (403, 404), path
+        assert fetch(served.url + path)[0] in (403, 404), path
 
 
 def test_oversized_request_gets_a_reply_that_clients_read(served):
-    status, _, text = fetch(served, "/a/b/cgi", b"x" * 70000)
+    status, _, text = fetch(served.url + "cgi", b"x" * 70000)
     assert status == 200 and "limit of 64 KB" in text and "<request_delay>" in text
 
 
 def test_rate_limit_holds_back_the_scheduler_alone(restored):
     restored.set("web.requests_per_second", 1)
-    wait_until(lambda: any("Too many" in fetch(restored, "/a/b/cgi", b"x")[2] for _ in range(20)))
-    assert fetch(restored, "/a/b/style.css")[0] == 200
+    wait_until(lambda: any("Too many" in fetch(restored.url + "cgi", b"x")[2] for _ in range(20)))
+    assert fetch(restored.url + "style.css")[0] == 200
 
 
 def test_clients_are_told_when_a_service_is_away(served):
@@ -171,10 +143,10 @@ def test_clients_are_told_when_a_service_is_away(served):
             served.expect_deaths(part)
         dead = [served.kill("scheduler"), served.kill("upload")]
         wait_until(lambda: not any(map(is_alive, dead)))
-        status, _, text = fetch(served, "/a/b/cgi", b"<scheduler_request/>")
+        status, _, text = fetch(served.url + "cgi", b"<scheduler_request/>")
         assert status == 200 and "<project_is_down/>" in text
         assert re.search(r"<request_delay>[12]\d</request_delay>", text)
-        assert "<status>1</status>" in fetch(served, "/a/b/file_upload_handler", b"x")[2]
+        assert "<status>1</status>" in fetch(served.url + "file_upload_handler", b"x")[2]
     finally:
         hidden.rename(settings)
     served.up()
@@ -292,7 +264,8 @@ def test_https_url_behind_a_proxy_or_without_nginx(make_project):
     project = make_project(up=False)
     project.set({"project.url": "https://example.org/", "web.proxy": "127.0.0.1",
                  "web.listen": f"127.0.0.1:{project.port}"})
-    page = fetch(project.up(), "/", headers={"X-Forwarded-For": "192.0.2.7"})[2]
+    project.up()
+    page = fetch(f"http://127.0.0.1:{project.port}/", headers={"X-Forwarded-For": "192.0.2.7"})[2]
     assert "<scheduler>https://example.org/cgi</scheduler>" in page
     project.down()
     assert "192.0.2.7 " in project.log("access")

@@ -8,14 +8,13 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 
 import pytest
 
-from project import PARTS, ROOT, TENDER, is_alive, wait_until
+from project import PARTS, ROOT, TENDER, is_alive, repeating, wait_until
+from running import assert_gives_work, pids, processes_in
 from simhost import SimHost
-from test_nginx import fetch
-from test_project import assert_gives_work, pids, processes_in
+from visitor import fetch
 
 # Stops itself, is slow to greet, and says whether it had greeted when it was told to end.
 SLOW_DATABASE = """
@@ -49,30 +48,9 @@ def standing_in(project, part, *command):
             process.kill()
 
 
-@contextlib.contextmanager
-def repeating(action):
-    """Gives the list of what it returned, or raised."""
-    outcomes, stop = [], threading.Event()
-
-    def repeat():
-        while not stop.wait(0.002):
-            try:
-                outcomes.append(action())
-            except OSError as error:
-                outcomes.append(error)
-    thread = threading.Thread(target=repeat)
-    thread.start()
-    try:
-        yield outcomes
-    finally:
-        stop.set()
-        thread.join()
-
-
 def assert_restart_drops_nothing(project):
     before, host = pids(project), SimHost(project.url, project.add_user())
     with repeating(lambda: host.contact().project_down) as outcomes:
-        wait_until(lambda: outcomes)
         project.tender("restart")
     assert set(outcomes) == {False}
     assert {part for part in PARTS if project.pid(part) == before[part]} == {"mariadb", "nginx"}

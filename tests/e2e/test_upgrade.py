@@ -8,7 +8,7 @@ import pytest
 import released
 from project import ROOT, wait_until
 from simhost import SimHost
-from test_nginx import fetch
+from visitor import fetch
 
 LATER = [path.stem for path in sorted((ROOT / "sql").glob("*.sql"))][1:]
 

@@ -1,13 +1,27 @@
 """Someone who uses a project's pages over plain HTTP, with a cookie and no browser."""
 
+import contextlib
 import html
 import http.client
 import re
+import ssl
 import urllib.parse
 from dataclasses import dataclass
 from html.parser import HTMLParser
 
 PASSWORD = "correct horse"
+
+
+def fetch(url, body=None, headers=None, ca=None):
+    """(status, headers, text). It sends the path just as it is, and follows no redirect."""
+    parts = urllib.parse.urlsplit(url)
+    connection = http.client.HTTPConnection(parts.netloc) if parts.scheme == "http" else \
+        http.client.HTTPSConnection(parts.netloc, context=ssl.create_default_context(cafile=ca))
+    with contextlib.closing(connection):
+        connection.request("GET" if body is None else "POST", url.split(parts.netloc)[1], body,
+                           headers or {})
+        reply = connection.getresponse()
+        return reply.status, reply.headers, reply.read().decode()
 
 
 class Forms(HTMLParser):
