@@ -20,7 +20,7 @@ def status_of(pid):
 @as_root
 def test_no_service_keeps_root(shared_project):
     uid = str(pwd.getpwnam("tender").pw_uid)
-    for part in PARTS:
+    for part in set(PARTS) - ({"mariadb"} if shared_project.server else set()):
         status = status_of(shared_project.pid(part))
         assert status["Uid"] == [uid] * 4 and "0" not in status["Gid"] + status["Groups"], part
         low_ports = 1 << 10 if part == "nginx" else 0
