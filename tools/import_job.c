@@ -1,13 +1,12 @@
 #include "tools/import_job.h"
 
+#include "base/secret.h"
 #include "model/file_name.h"
 #include "policy/choice.h"
 #include "tools/app_draft.h"
 #include "tools/import_files.h"
 #include "tools/import_hosts.h"
 #include "upload/moved.h"
-
-#include <openssl/rand.h>
 
 #define DEFAULT_FLOPS 1e9
 
@@ -263,8 +262,8 @@ bool moved_job_add_copies(const struct import *import, struct arena *arena, stru
         struct task *task = arena_make(arena, struct task, 1);
         uint64_t random;
 
-        if (RAND_bytes((unsigned char *)&random, sizeof random) != 1)
-            return fail(error, ERROR_SYSTEM, "OpenSSL has no random numbers");
+        if (!secret_fill(&random, sizeof random, error))
+            return false;
         *task = task_of(import, job, copy);
         task->nonce = (int64_t)(random >> 2);
         task->submitter_id = submitter_id;

@@ -2,6 +2,7 @@
 #include "tools/init.h"
 
 #include "base/layout.h"
+#include "base/secret.h"
 #include "proto/settings_file.h"
 #include "proto/signature.h"
 #include "supervisor/paths.h"
@@ -9,8 +10,6 @@
 #include "tools/new_project.h"
 #include "tools/output.h"
 #include "tools/unit.h"
-
-#include <openssl/rand.h>
 
 #define SECRET_BYTES 32
 
@@ -86,13 +85,10 @@ static bool create_keys(const struct cli *cli, GError **error)
 {
     g_autofree char *private_key = NULL;
     g_autofree char *public_key = NULL;
-    unsigned char random[SECRET_BYTES];
+    const char *secret;
 
-    if (RAND_priv_bytes(random, sizeof random) != 1)
-        return fail(error, ERROR_SYSTEM, "OpenSSL has no random numbers");
-    g_autofree char *secret = g_compute_checksum_for_data(G_CHECKSUM_SHA256, random, sizeof random);
-
-    return cli_make_folder(cli, PATH_KEYS, 0700, error) &&
+    return secret_make(cli->arena, SECRET_BYTES, &secret, error) &&
+           cli_make_folder(cli, PATH_KEYS, 0700, error) &&
            signature_make_keys(&private_key, &public_key, error) &&
            create(cli, PATH_SIGN_PRIVATE, private_key, -1, 0600, error) &&
            create(cli, PATH_SIGN_PUBLIC, public_key, -1, 0644, error) &&

@@ -3,12 +3,10 @@
 #include "account/erase.h"
 #include "base/clock.h"
 #include "base/one_line.h"
+#include "base/secret.h"
 #include "db/session.h"
 #include "db/statistics.h"
 #include "model/venue.h"
-
-#include <openssl/crypto.h>
-#include <openssl/rand.h>
 
 #define SECRET_BYTES 16
 #define NO_MATCH "the email address or the password is wrong"
@@ -54,17 +52,6 @@ const char *account_public_cpid(struct arena *arena, const struct user *user)
     return password_md5(arena, user->account.cross_project_id, user->email);
 }
 
-/* 32 hex digits. */
-static bool make_secret(struct arena *arena, const char **secret_r, GError **error)
-{
-    uint64_t random[SECRET_BYTES / sizeof(uint64_t)];
-
-    if (RAND_priv_bytes((unsigned char *)random, sizeof random) != 1)
-        return fail(error, ERROR_SYSTEM, "OpenSSL has no random numbers");
-    *secret_r = arena_printf(arena, "%016lx%016lx", random[0], random[1]);
-    return true;
-}
-
 bool account_draft(struct arena *arena, const char *email, struct user *user_r, GError **error)
 {
     struct account *account = &user_r->account;
@@ -75,8 +62,8 @@ bool account_draft(struct arena *arena, const char *email, struct user *user_r, 
     if (!set_email(arena, user_r, email, error))
         return false;
     account->name = arena_copy(arena, user_r->email, strcspn(user_r->email, "@"));
-    return make_secret(arena, &account->authenticator, error) &&
-           make_secret(arena, &account->cross_project_id, error);
+    return secret_make(arena, SECRET_BYTES, &account->authenticator, error) &&
+           secret_make(arena, SECRET_BYTES, &account->cross_project_id, error);
 }
 
 /* One transaction's work on an account. */
@@ -141,8 +128,7 @@ static bool is_key_as_password(struct arena *arena, const struct user *user,
 {
     const char *expected = password_md5(arena, user->account.authenticator, user->email);
 
-    return !user->admin && strlen(passwd_hash) == strlen(expected) &&
-           CRYPTO_memcmp(passwd_hash, expected, strlen(expected)) == 0;
+    return !user->admin && secret_equal(passwd_hash, expected);
 }
 
 /* Brings a password that came from upstream up to date. Its keys stay. */
@@ -223,7 +209,8 @@ static bool store_change(struct db *db, void *context, GError **error)
 
     if ((change->edit && !change->edit(user, change->context, error)) ||
         !change_email(errand, error) ||
-        (change->new_key && !make_secret(errand->arena, &user->account.authenticator, error)))
+        (change->new_key &&
+         !secret_make(errand->arena, SECRET_BYTES, &user->account.authenticator, error)))
         return false;
     if (errand->password)
         user->password = errand->password;

@@ -1,9 +1,9 @@
 #include "account/password.h"
 
 #include "base/one_line.h"
+#include "base/secret.h"
 
 #include <crypt.h>
-#include <openssl/crypto.h>
 
 /* The cost of most upstream projects' hashes, so that theirs take as long to check as ours. bcrypt
  * needs 4 KB, however many threads use it. */
@@ -82,8 +82,7 @@ bool password_matches(const char *stored, const char *passwd_hash)
     g_autofree char *crypted = run_crypt(hash, is_bcrypt(stored) ? stored : DECOY);
     const char *given = is_md5(stored) ? hash : crypted;
 
-    return given && strlen(given) == strlen(stored) &&
-           CRYPTO_memcmp(given, stored, strlen(stored)) == 0;
+    return given && secret_equal(given, stored);
 }
 
 bool password_is_outdated(const char *stored)

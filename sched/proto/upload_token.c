@@ -1,6 +1,6 @@
 #include "proto/upload_token.h"
 
-#include <openssl/crypto.h>
+#include "base/secret.h"
 
 struct upload_token upload_token_make(const char *secret, const char *name, int64_t max_bytes)
 {
@@ -19,6 +19,5 @@ bool upload_token_matches(const char *secret, const char *name, int64_t max_byte
 {
     struct upload_token right = upload_token_make(secret, name, max_bytes);
 
-    return strlen(token) == UPLOAD_TOKEN_DIGITS &&
-           CRYPTO_memcmp(token, right.text, UPLOAD_TOKEN_DIGITS) == 0;
+    return secret_equal(token, right.text);
 }

@@ -2,12 +2,12 @@
 
 #include "base/descriptor.h"
 #include "base/layout.h"
+#include "base/secret.h"
 #include "model/task.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <openssl/crypto.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -67,10 +67,7 @@ bool moved_permit_read(struct arena *arena, const char *old_name, struct moved_p
 
 bool moved_certificate_matches(const struct moved_permit *permit, const char *token)
 {
-    size_t length = strlen(permit->certificate);
-
-    return length == 0 ||
-           (strlen(token) == length && CRYPTO_memcmp(token, permit->certificate, length) == 0);
+    return !*permit->certificate || secret_equal(token, permit->certificate);
 }
 
 bool moved_settle(const char *path)

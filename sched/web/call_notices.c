@@ -1,11 +1,10 @@
 /* notices.php: an account's notices, as the RSS feed that its clients poll. */
 #include "base/layout.h"
+#include "base/secret.h"
 #include "db/notice.h"
 #include "db/user.h"
 #include "proto/wire.h"
 #include "web/call.h"
-
-#include <openssl/crypto.h>
 
 #define FIELD_BYTES 255 /* a client drops a longer title, link or guid */
 
@@ -31,9 +30,7 @@ static void write_item(struct web *web, const struct notice *notice)
 
 static bool opens_feed(const char *token, const struct account *account)
 {
-    return account->id && !account->banned && *token &&
-           strlen(token) == strlen(account->feed_token) &&
-           CRYPTO_memcmp(token, account->feed_token, strlen(token)) == 0;
+    return account->id && !account->banned && *token && secret_equal(token, account->feed_token);
 }
 
 static bool write_feed(struct web *web, GError **error)

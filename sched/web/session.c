@@ -1,9 +1,8 @@
 #include "web/session.h"
 
 #include "account/account.h"
+#include "base/secret.h"
 #include "proto/address.h"
-
-#include <openssl/crypto.h>
 
 #define SESSION_SECONDS (30 * DAY)
 #define TOKEN_BYTES 33 /* a multiple of 3, so that base64 needs no padding */
@@ -124,6 +123,5 @@ bool session_made_form(struct web *web)
     /* A neighbour in the domain might have planted a cookie whose token it knows. */
     if (!*web->cookie || g_str_has_suffix(web_variable(web, "HTTP_SEC_FETCH_SITE"), "-site"))
         return false;
-    const char *wanted = session_form_token(web);
-    return strlen(given) == strlen(wanted) && CRYPTO_memcmp(given, wanted, strlen(wanted)) == 0;
+    return secret_equal(given, session_form_token(web));
 }
