@@ -1,6 +1,7 @@
 /* `tender backup` and `tender backup verify`. */
 #include "base/descriptor.h"
 #include "base/file_hold.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "base/service_user.h"
 #include "tools/backup_tables.h"
@@ -38,15 +39,13 @@ static bool check_free(const struct cli *cli, const char *dir, GError **error)
 static int claim_folder(const struct cli *cli, const char *dir, struct stat *status_r,
                         GError **error)
 {
-    if (filing_lies_in(dir, cli->dir)) {
+    if (path_lies_in(dir, cli->dir)) {
         fail(error, ERROR_INPUT,
              "%s lies in the project, and would be lost with it; name a folder elsewhere", dir);
         return -1;
     }
-    if (g_mkdir_with_parents(dir, 0700) != 0) {
-        fail_errno(error, "cannot make %s", dir);
+    if (!folder_make(dir, 0700, error))
         return -1;
-    }
     g_auto(Descriptor) folder = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
     if (folder < 0 || fstat(folder, status_r) != 0)
@@ -65,7 +64,7 @@ static bool prepare_folder(const struct cli *cli, const char *dir, const struct 
     if ((status->st_uid != geteuid() && chown(dir, geteuid(), getegid()) != 0) ||
         chmod(dir, 0700) != 0)
         return fail_errno(error, "cannot make %s private", dir);
-    filing_empty_folder(dir);
+    folder_empty(dir);
     g_autofree char *other_case = g_ascii_strup(BACKUP_UNFINISHED, -1);
 
     return g_file_set_contents_full(arena_printf(cli->arena, "%s/" BACKUP_UNFINISHED, dir), "", 0,
@@ -155,7 +154,7 @@ static bool run_backup(struct cli *cli, GError **error)
             report(cli, &backup, earlier);
             return true;
         }
-        filing_empty_folder(backup.dir);
+        folder_empty(backup.dir);
     }
     if (!existed)
         rmdir(backup.dir);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/descriptor.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "model/batch.h"
 #include "supervisor/paths.h"
@@ -187,7 +188,7 @@ static bool copy_result(struct file_copier *copier, struct arena *arena, struct 
         if (!changed || attempt == RESULT_FOLDER_ATTEMPTS)
             return true;
         copier->backup->totals = totals;
-        filing_empty_folder(item->copy);
+        folder_empty(item->copy);
         if (rmdir(item->copy) != 0 || fseeko(copier->list, listed, SEEK_SET) != 0 ||
             ftruncate(fileno(copier->list), listed) != 0)
             return fail_errno(error, "cannot copy %s again", item->path);

@@ -1,5 +1,6 @@
 #include "tools/backup_format.h"
 
+#include "base/folder.h"
 #include "base/release.h"
 #include "tools/manifest.h"
 #include "tools/output.h"
@@ -68,10 +69,10 @@ bool backup_seal(const struct backup *backup, GError **error)
             return false;
         g_tree_insert(sums, (char *)sealed[i], digests[i].sha256);
     }
-    if (!filing_sync(backup->dir, error) || !manifest_write(backup->dir, sums, error))
+    if (!folder_sync_file_system(backup->dir, error) || !manifest_write(backup->dir, sums, error))
         return false;
     remove(arena_printf(arena, "%s/" BACKUP_UNFINISHED, backup->dir));
-    return filing_sync(backup->dir, error);
+    return folder_sync_file_system(backup->dir, error);
 }
 
 static bool holds(const char *dir, const char *name)

@@ -1,6 +1,7 @@
 /* `tender batch fetch`. It copies every output, syncs, and writes the manifest. Only then, if asked
  * to, does it read both sides again and remove the originals. */
 #include "base/descriptor.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "db/job_view.h"
 #include "tools/batch.h"
@@ -122,7 +123,7 @@ static bool copy_output(struct fetch *fetch, struct arena *arena, const struct o
                     output->target);
     g_autofree char *folder = g_path_get_dirname(output->target);
 
-    if (!same && (!filing_make_folder(folder, error) ||
+    if (!same && (!folder_make_public(folder, error) ||
                   !filing_copy(output->opened, partial, &digest, error)))
         return false;
     if (!same && rename(partial, output->target) != 0)
@@ -261,7 +262,7 @@ static bool run_fetch(struct cli *cli, GError **error)
     g_autoptr(GTree) sums = fetch.sums = lock < 0 ? NULL : manifest_read(fetch.folder, error);
 
     if (!sums || !each_done_job(&fetch, "jobs copied", copy_job, error) ||
-        !filing_sync(fetch.folder, error) || !manifest_write(fetch.folder, sums, error))
+        !folder_sync_file_system(fetch.folder, error) || !manifest_write(fetch.folder, sums, error))
         return false;
     if (remove_option && !each_done_job(&fetch, "jobs verified and removed", remove_job, error))
         return false;

@@ -1,6 +1,7 @@
 #include "tools/cli.h"
 
 #include "base/bell.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "cache/sync.h"
 #include "supervisor/part.h"
@@ -16,9 +17,7 @@ const char *cli_path(const struct cli *cli, const char *name)
 
 bool cli_make_folder(const struct cli *cli, const char *name, int mode, GError **error)
 {
-    const char *path = cli_path(cli, name);
-
-    return g_mkdir_with_parents(path, mode) == 0 || fail_errno(error, "cannot make %s", path);
+    return folder_make(cli_path(cli, name), mode, error);
 }
 
 const struct app *cli_app(const struct cli *cli, const char *name, GError **error)

@@ -1,5 +1,6 @@
 #include "tools/download_set.h"
 
+#include "base/folder.h"
 #include "base/layout.h"
 #include "tools/staging.h"
 
@@ -78,7 +79,7 @@ static bool place(const struct download_set *set, const struct staged_download *
     for (const char *end = strchr(file->path, '/'); end; end = strchr(end + 1, '/')) {
         g_autofree char *folder = g_strndup(file->path, (size_t)(end - file->path));
 
-        if (!filing_make_folder(stored_path(set, folder), error))
+        if (!folder_make_public(stored_path(set, folder), error))
             return false;
     }
     return rename(file->staged, stored) == 0 || fail_errno(error, "cannot store %s", stored);
@@ -88,11 +89,11 @@ bool download_set_publish(struct download_set *set, GError **error)
 {
     const char *download = cli_path(set->cli, PATH_DOWNLOAD);
 
-    if (set->files.count > 0 && !filing_sync(download, error))
+    if (set->files.count > 0 && !folder_sync_file_system(download, error))
         return false;
     LIST_EACH (file, set->files)
         if (!place(set, file, error))
             return false;
     /* Even if all were there: whoever put one there may have died before its own sync. */
-    return !set->staging || filing_sync(download, error);
+    return !set->staging || folder_sync_file_system(download, error);
 }

@@ -2,15 +2,10 @@
 
 #include "tools/output.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
 #include <gio/gio.h>
 #include <openssl/evp.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define BLOCK_BYTES (1 << 16)
 #define PROGRESS_BYTES (1 << 26)
@@ -123,46 +118,4 @@ bool filing_gzip(const char *source, const char *target, GError **error)
     return g_output_stream_splice(squeezed, G_INPUT_STREAM(from),
                                   G_OUTPUT_STREAM_SPLICE_CLOSE_TARGET, NULL, error) >= 0 &&
            (chmod(target, 0644) == 0 || fail_errno(error, "cannot write %s", target));
-}
-
-bool filing_make_folder(const char *path, GError **error)
-{
-    bool ok = mkdir(path, 0755) == 0 ? chmod(path, 0755) == 0 : errno == EEXIST;
-
-    return ok || fail_errno(error, "cannot make the folder %s", path);
-}
-
-bool filing_lies_in(const char *path, const char *folder)
-{
-    g_autofree char *inner = realpath(path, NULL), *outer = realpath(folder, NULL);
-    g_autofree char *parent = g_path_get_dirname(path);
-
-    if (!inner)
-        return !g_str_equal(parent, path) && filing_lies_in(parent, folder);
-    return outer && g_str_has_prefix(inner, outer) && strchr("/", inner[strlen(outer)]);
-}
-
-static int remove_below(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int kind G_GNUC_UNUSED, struct FTW *place)
-{
-    if (place->level > 0)
-        remove(path);
-    return 0;
-}
-
-void filing_empty_folder(const char *folder)
-{
-    g_autofree char *inside = g_build_filename(folder, ".", NULL);
-
-    nftw(inside, remove_below, 8, FTW_DEPTH | FTW_PHYS);
-}
-
-bool filing_sync(const char *folder, GError **error)
-{
-    int file = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool ok = (file >= 0 && syncfs(file) == 0) || fail_errno(error, "cannot sync %s", folder);
-
-    if (file >= 0)
-        close(file);
-    return ok;
 }

@@ -1,5 +1,5 @@
-/* Reading, copying and syncing many files, for inputs and outputs. New files and folders can be
- * read by everyone, whatever the umask. Long work shows progress. */
+/* Reading and copying many files, for inputs and outputs. New files can be read by everyone,
+ * whatever the umask. Long work shows progress. */
 #pragma once
 
 #include "base/error.h"
@@ -18,14 +18,3 @@ bool filing_gzip(const char *source, const char *target, GError **error);
 
 /* Like filing_copy, or with no target filing_digest, but without the MD5, which takes longest. */
 bool filing_sha256(const char *source, const char *target, struct digest *digest_r, GError **error);
-
-bool filing_make_folder(const char *path, GError **error);
-
-/* Whether a full path, which need not exist, is this folder or below it once links are followed. */
-bool filing_lies_in(const char *path, const char *folder);
-
-/* Removes all that it can of what the folder holds, following no link in it. */
-void filing_empty_folder(const char *folder);
-
-/* Makes everything on the file system that holds this folder durable, with one sync. */
-bool filing_sync(const char *folder, GError **error);

@@ -2,12 +2,12 @@
 #include "tools/import.h"
 
 #include "base/clock.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "db/generation.h"
 #include "db/import.h"
 #include "proto/settings_file.h"
 #include "supervisor/ownership.h"
-#include "tools/filing.h"
 #include "tools/import_files.h"
 #include "tools/import_settings.h"
 #include "tools/init.h"
@@ -82,7 +82,7 @@ static bool claim_folder(const struct import *import, GError **error)
     if (!dir)
         return false;
     cli->dir = arena_own(cli->arena, dir, g_free);
-    if (filing_lies_in(dir, import->folder.dir))
+    if (path_lies_in(dir, import->folder.dir))
         return fail(error, ERROR_INPUT, "%s lies in the old project; name another folder", dir);
     return new_project_claim(cli, error);
 }
@@ -137,7 +137,7 @@ static bool finish(const struct import *import, GError **error)
     db_catalog_changed(cli->db);
     return g_file_set_contents_full(cli_path(cli, PATH_REPORT), report, -1,
                                     G_FILE_SET_CONTENTS_NONE, 0600, error) &&
-           hand_over_files(cli, error) && filing_sync(cli->dir, error) &&
+           hand_over_files(cli, error) && folder_sync_file_system(cli->dir, error) &&
            db_commit(cli->db, error) && new_project_finish(cli, error);
 }
 

@@ -1,6 +1,7 @@
 #include "tools/import_files.h"
 
 #include "account/terms.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "catalog/load.h"
 #include "db/plan_class_spec.h"
@@ -31,7 +32,7 @@ bool import_make_parents(const struct import *import, const char *path, GError *
         g_autofree char *folder =
             g_strdup_printf("%s/%.*s", import->cli->dir, (int)(end - path), path);
 
-        if (!filing_make_folder(folder, error))
+        if (!folder_make_public(folder, error))
             return false;
     }
     return true;

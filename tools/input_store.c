@@ -1,5 +1,6 @@
 #include "tools/input_store.h"
 
+#include "base/folder.h"
 #include "base/layout.h"
 #include "db/submit.h"
 #include "tools/filing.h"
@@ -186,7 +187,7 @@ bool input_store_add(struct input_store *store, const char *path, const struct i
 
 bool input_store_sync(struct input_store *store, GError **error)
 {
-    return !store->unsynced || filing_sync(store->download, error);
+    return !store->unsynced || folder_sync_file_system(store->download, error);
 }
 
 void input_store_use(struct input_store *store, const char *inputs)
@@ -209,7 +210,7 @@ static bool place(struct input_store *store, const char *name, const char *suffi
     const char *stored = stored_path(store, arena, name, suffix);
     g_autofree char *folder = g_path_get_dirname(stored);
 
-    if (!filing_make_folder(folder, error))
+    if (!folder_make_public(folder, error))
         return false;
     return link(staged_path(store, arena, name, suffix), stored) == 0 || errno == EEXIST ||
            fail_errno(error, "cannot store %s", stored);
@@ -241,5 +242,5 @@ bool input_store_publish(struct input_store *store, GError **error)
         output_progress("inputs stored", i + 1, used->len);
     }
     /* Even if every name was there: whoever made one may have died before its own sync. */
-    return filing_sync(store->download, error);
+    return folder_sync_file_system(store->download, error);
 }

@@ -1,10 +1,10 @@
 #include "tools/new_project.h"
 
+#include "base/folder.h"
 #include "base/layout.h"
 #include "proto/settings_file.h"
 #include "supervisor/control.h"
 #include "supervisor/paths.h"
-#include "tools/filing.h"
 #include "tools/session.h"
 
 #include <stdio.h>
@@ -23,8 +23,8 @@ bool new_project_assign(struct arena *arena, const char *const *list, struct set
 /* Making run/ is what claims the folder, should two of these commands race for it. */
 bool new_project_claim(const struct cli *cli, GError **error)
 {
-    if (g_mkdir_with_parents(cli->dir, 0755) != 0)
-        return fail_errno(error, "cannot make %s", cli->dir);
+    if (!folder_make(cli->dir, 0755, error))
+        return false;
     g_autoptr(GDir) dir = g_dir_open(cli->dir, 0, error);
 
     if (!dir || !session_check_finished(cli, error))
@@ -54,12 +54,12 @@ bool new_project_finish(const struct cli *cli, GError **error)
 
     return (rename(waiting, cli_path(cli, PATH_SETTINGS)) == 0 ||
             fail_errno(error, "cannot rename %s", waiting)) &&
-           filing_sync(cli->dir, error);
+           folder_sync_file_system(cli->dir, error);
 }
 
 void new_project_abandon(struct cli *cli)
 {
     session_close(cli);
     control_stop(cli->dir);
-    filing_empty_folder(cli->dir);
+    folder_empty(cli->dir);
 }

@@ -2,6 +2,7 @@
  */
 #include "base/clock.h"
 #include "base/descriptor.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "base/service_user.h"
 #include "db/migrate.h"
@@ -75,7 +76,7 @@ static bool make_entry(struct restore *restore, struct arena *arena,
         return symlink(target, path) == 0 || fail_errno(error, "cannot make %s", path);
     }
     return (entry->kind == ENTRY_FOLDER
-                ? filing_make_folder(path, error)
+                ? folder_make_public(path, error)
                 : backup_check_file(&restore->backup, entry, path, error)) &&
            backup_finish_copy(path, mode_of(restore, entry), entry, error);
 }
@@ -149,7 +150,7 @@ static bool place_settings(const struct restore *restore, GError **error)
     return (!restore->settings_changed ||
             g_file_set_contents_full(waiting, settings_text(cli->arena, &restore->settings), -1,
                                      G_FILE_SET_CONTENTS_CONSISTENT, 0600, error)) &&
-           filing_sync(cli->dir, error) && new_project_finish(cli, error);
+           folder_sync_file_system(cli->dir, error) && new_project_finish(cli, error);
 }
 
 static void report(const struct restore *restore)
@@ -177,7 +178,7 @@ static bool run_restore(struct cli *cli, GError **error)
     struct restore restore = {.cli = cli, .folder_mode = 0700};
 
     cli->dir = arena_own(cli->arena, g_canonicalize_filename(cli->args[1], cli->dir), g_free);
-    if (filing_lies_in(cli->dir, source))
+    if (path_lies_in(cli->dir, source))
         return fail(error, ERROR_INPUT,
                     "%s lies in the backup, and would be deleted with it; name a folder elsewhere",
                     cli->dir);

@@ -1,6 +1,7 @@
 /* Moves the results of batches that ended long ago to PATH_ARCHIVE/BATCH/FIRST_TASK.jsonl.gz.
  * A file is durable before its rows are deleted; after a crash in between it is written again. */
 #include "base/descriptor.h"
+#include "base/folder.h"
 #include "base/service.h"
 #include "db/batch_chore.h"
 #include "db/cleanup.h"
@@ -60,8 +61,8 @@ static bool write_file(const struct catalog *catalog, struct arena *arena,
     g_autoptr(GOutputStream) packed = g_memory_output_stream_new_resizable();
     GMemoryOutputStream *memory = G_MEMORY_OUTPUT_STREAM(packed);
 
-    if (g_mkdir_with_parents(folder, 0755) != 0)
-        return fail_errno(error, "cannot make %s", folder);
+    if (!folder_make(folder, 0755, error))
+        return false;
     return pack(catalog, arena, results, packed, error) &&
            g_file_set_contents(path, g_memory_output_stream_get_data(memory),
                                (gssize)g_memory_output_stream_get_data_size(memory), error) &&

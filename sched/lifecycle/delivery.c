@@ -1,5 +1,6 @@
 #include "lifecycle/delivery.h"
 
+#include "base/folder.h"
 #include "base/layout.h"
 #include "lifecycle/outputs.h"
 #include "lifecycle/program.h"
@@ -55,7 +56,7 @@ bool delivery_publish(struct arena *arena, const struct app *app, const struct j
         ok = replace_outputs(arena, app, staged, folder, error);
     else if (ok)
         ok = fail_errno(error, "cannot make %s", folder);
-    outputs_remove_folder(staged);
+    folder_remove(staged);
     return ok;
 }
 

@@ -2,13 +2,12 @@
 
 #include "base/descriptor.h"
 #include "base/file_hold.h"
+#include "base/folder.h"
 #include "base/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <gio/gio.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 /* With the files that it guards, since machines share those and not their run folders. */
@@ -50,8 +49,8 @@ static bool make_empty_folder(const char *folder, GError **error)
 {
     if (mkdir(folder, 0755) == 0)
         return true;
-    outputs_remove_folder(folder);
-    return g_mkdir_with_parents(folder, 0755) == 0 || fail_errno(error, "cannot make %s", folder);
+    folder_remove(folder);
+    return folder_make(folder, 0755, error);
 }
 
 bool outputs_gather(struct arena *arena, const struct app *app, const struct copy_record *copy,
@@ -73,18 +72,6 @@ bool outputs_gather(struct arena *arena, const struct app *app, const struct cop
             return false;
     }
     return true;
-}
-
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int kind G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
-{
-    remove(path);
-    return 0;
-}
-
-void outputs_remove_folder(const char *folder)
-{
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 /* The canonical result's uploads stay for as long as another might be compared with them. */

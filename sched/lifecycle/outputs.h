@@ -15,9 +15,6 @@ bool outputs_gather(struct arena *arena, const struct app *app, const struct cop
 /* sync is fsync or syncfs. What is gone has been taken by the admin, and needs no sync. */
 bool outputs_sync(const char *path, int (*sync)(int descriptor), GError **error);
 
-/* Removes a folder with all that it holds, if it is there. */
-void outputs_remove_folder(const char *folder);
-
 /* For jobs whose changes are committed: deletes the uploads that can be of no more use. What this
  * misses is left to stray_files. */
 void outputs_discard(struct arena *arena, const struct app *app, JobRecords jobs);

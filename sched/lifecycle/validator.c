@@ -1,5 +1,6 @@
 #include "lifecycle/validator.h"
 
+#include "base/folder.h"
 #include "base/layout.h"
 #include "base/service.h"
 #include "lifecycle/outputs.h"
@@ -137,7 +138,7 @@ static enum answer ask_program(struct validator_case *self, const struct copy_re
                     program_run(argv, self->round->catalog->settings.lifecycle.program_seconds,
                                 &agreed, &error);
 
-    outputs_remove_folder(folder);
+    folder_remove(folder);
     return !answered ? later(self, error) : agreed ? ANSWER_YES : ANSWER_NO;
 }
 

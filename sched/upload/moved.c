@@ -1,6 +1,7 @@
 #include "upload/moved.h"
 
 #include "base/descriptor.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "base/secret.h"
 #include "model/task.h"
@@ -37,8 +38,8 @@ bool moved_permit_write(const char *dir, const char *old_name, struct moved_perm
     const char *text = arena_printf(arena, "%s %" PRId64 " %s", permit.output, permit.max_bytes,
                                     permit.certificate);
 
-    if (g_mkdir_with_parents(folder, 0750) != 0)
-        return fail_errno(error, "cannot make %s", folder);
+    if (!folder_make(folder, 0750, error))
+        return false;
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0640, error) &&
            (link(path, validity_path(arena, dir, permit.output)) == 0 ||
             fail_errno(error, "cannot link to %s", path));

@@ -2,6 +2,7 @@
 
 #include "base/crash_point.h"
 #include "base/descriptor.h"
+#include "base/folder.h"
 #include "base/layout.h"
 #include "model/task.h"
 #include "upload/moved.h"
@@ -46,13 +47,6 @@ static struct paths paths_of(struct arena *arena, const char *name)
                           .moved = arena_printf(arena, "%s" MOVED_SUFFIX, whole)};
 }
 
-static bool sync_folder(const char *path, GError **error)
-{
-    g_auto(Descriptor) folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-    return (folder >= 0 && fsync(folder) == 0) || fail_errno(error, "cannot sync %s", path);
-}
-
 /* The lock keeps other threads from using a new folder before it is durable. */
 static bool make_folder(const char *path, const char *parent, GError **error)
 {
@@ -61,7 +55,7 @@ static bool make_folder(const char *path, const char *parent, GError **error)
 
     if (mkdir(path, FOLDER_MODE) != 0)
         return errno == EEXIST || fail_errno(error, "cannot make %s", path);
-    if (sync_folder(parent, error))
+    if (folder_sync(parent, error))
         return true;
     rmdir(path);
     return false;
@@ -69,7 +63,7 @@ static bool make_folder(const char *path, const char *parent, GError **error)
 
 bool store_prepare(GError **error)
 {
-    return make_folder(PATH_UPLOAD, ".", error) && sync_folder(PATH_UPLOAD, error);
+    return make_folder(PATH_UPLOAD, ".", error) && folder_sync(PATH_UPLOAD, error);
 }
 
 /* Gives -1 if there is no such file. */
@@ -85,7 +79,7 @@ static bool size_of(const char *path, int64_t *bytes_r, GError **error)
 static bool durable_size(const struct paths *paths, int64_t *bytes_r, GError **error)
 {
     return size_of(paths->whole, bytes_r, error) &&
-           (*bytes_r < 0 || sync_folder(paths->folder, error));
+           (*bytes_r < 0 || folder_sync(paths->folder, error));
 }
 
 bool store_held_bytes(struct arena *arena, const char *name, int64_t *bytes_r, GError **error)
@@ -239,7 +233,7 @@ static bool publish(const struct transfer *transfer, GError **error)
          fail_errno(error, "cannot store %s", paths->whole));
     crash_point("after-upload-link");
     unlink(own);
-    return linked && sync_folder(paths->folder, error);
+    return linked && folder_sync(paths->folder, error);
 }
 
 bool store_receive(struct arena *arena, const struct upload_request *request,
