@@ -1,5 +1,6 @@
 #include "tools/apply.h"
 
+#include "account/terms.h"
 #include "base/descriptor.h"
 #include "base/layout.h"
 #include "catalog/load.h"
@@ -156,6 +157,15 @@ static bool start(struct cli *cli, const struct change *change, GError **error)
     return false;
 }
 
+/* No reason to keep the project down: members can still attach and work. */
+static void warn_of_unusable_terms(const struct cli *cli)
+{
+    g_autoptr(GError) fault = NULL;
+
+    if (!terms_read(cli->arena, cli->dir, &fault))
+        output_warning("nobody can sign up: %s", fault->message);
+}
+
 static bool apply(struct cli *cli, struct change change, bool serve, GError **error)
 {
     if (!read_files(cli, &change, error) || !make_folders(cli, error) ||
@@ -165,6 +175,7 @@ static bool apply(struct cli *cli, struct change change, bool serve, GError **er
 
     if (lock < 0)
         return false;
+    warn_of_unusable_terms(cli);
     if (certificate_is_awaited(&change.settings))
         output_warning("web.tls_certificate: there is no %s. Get it, for example with `certbot "
                        "certonly --webroot -w %s` while the project is up, and run `tender reload`",

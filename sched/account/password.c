@@ -30,6 +30,9 @@ const char *password_client_hash(struct arena *arena, const char *typed, const c
 
 bool password_check_new(const struct settings *settings, const char *typed, GError **error)
 {
+    if (!g_utf8_validate(typed, -1, NULL))
+        return account_refuse(error, ACCOUNT_BAD_PASSWORD,
+                              "the password is not UTF-8; give it as UTF-8");
     if (strlen(typed) > TYPED_MAX_BYTES || !text_is_one_line(typed))
         return account_refuse(error, ACCOUNT_BAD_PASSWORD,
                               "a password is one line of up to %d bytes", TYPED_MAX_BYTES);

@@ -31,6 +31,8 @@ def test_one_command_makes_an_admin(shared_project):
     assert not project.json("user", "admin", "boss@example.org", "--revoke")["admin"]
     assert "no account" in project.refused("user", "admin", "nobody@example.org", "--revoke")
     assert "at least 8" in project.refused("user", "admin", "b@example.org", "--ask", input="a\n")
+    assert "not UTF-8" in project.refused("user", "admin", "b@example.org", "--ask",
+                                          input="correct h\udcf6rse\n")
     assert "no account" in project.refused("user", "show", "b@example.org")
 
 

@@ -106,6 +106,7 @@ def test_unusable_terms_stop_only_sign_up(project, member, terms):
         config = call(project, "get_project_config")
         assert number(config) == 0 and config.find("account_creation_disabled") is not None
         assert config.find("terms_of_use") is None and cause in project.log("web")
+    assert "nobody can sign up: terms_of_use.txt is not UTF-8" in project.tender("reload").stderr
     assert number(create(project, "paused@example.org", consent_flag=1)) == -208
     page = Visitor(project).get("sign-up")
     assert page.status == 403 and "terms of use" in page.text
