@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/descriptor.h"
+#include "base/gzip.h"
 #include "db/dump.h"
 #include "db/migrate.h"
 #include "supervisor/probe.h"
@@ -10,7 +11,7 @@
 #include <fcntl.h>
 
 /* The database keeps old versions of rows for as long as the snapshot lasts. */
-#define FASTEST_GZIP 1
+#define GZIP_LEVEL 1
 
 static struct dump *connect_dump(const struct cli *cli, const struct settings *settings,
                                  GError **error)
@@ -51,9 +52,7 @@ static bool store_table(struct file_copier *copier, struct dump *dump, const cha
 
     if (!packed)
         return false;
-    g_autoptr(GZlibCompressor) gzip =
-        g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, FASTEST_GZIP);
-    g_autoptr(GOutputStream) text = g_converter_output_stream_new(packed, G_CONVERTER(gzip));
+    g_autoptr(GOutputStream) text = gzip_writer(packed, GZIP_LEVEL);
 
     output_progress("tables stored", backup->totals.tables++, 0);
     return dump_write_table(dump, table, text, &backup->totals.rows, error) &&
@@ -114,8 +113,7 @@ static bool load_entry(const struct backup_entry *entry, struct arena *arena, vo
 
     if (!packed)
         return false;
-    g_autoptr(GZlibDecompressor) gunzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
-    g_autoptr(GInputStream) text = g_converter_input_stream_new(packed, G_CONVERTER(gunzip));
+    g_autoptr(GInputStream) text = gzip_reader(packed);
 
     output_progress("rows loaded", loading->rows, loading->backup->totals.rows);
     if (dump_load_table(loading->dump, table ? table : name, text, &loading->rows, error))

@@ -1,5 +1,6 @@
 #include "tools/filing.h"
 
+#include "base/gzip.h"
 #include "tools/output.h"
 
 #include <gio/gio.h>
@@ -111,9 +112,7 @@ bool filing_gzip(const char *source, const char *target, GError **error)
 
     if (!to)
         return false;
-    g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
-    g_autoptr(GOutputStream) squeezed =
-        g_converter_output_stream_new(G_OUTPUT_STREAM(to), G_CONVERTER(gzip));
+    g_autoptr(GOutputStream) squeezed = gzip_writer(G_OUTPUT_STREAM(to), GZIP_USUAL);
 
     return g_output_stream_splice(squeezed, G_INPUT_STREAM(from),
                                   G_OUTPUT_STREAM_SPLICE_CLOSE_TARGET, NULL, error) >= 0 &&

@@ -3,6 +3,7 @@
 #include "account/password.h"
 #include "base/clock.h"
 #include "base/descriptor.h"
+#include "base/gzip.h"
 #include "base/service.h"
 #include "db/statistics.h"
 #include "proto/statistics_xml.h"
@@ -86,9 +87,7 @@ static bool add_rows(struct export *export, enum listed_table table, int64_t *af
 static bool write_table(struct export *export, enum listed_table table, GOutputStream *file,
                         GError **error)
 {
-    g_autoptr(GZlibCompressor) gzip =
-        g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, GZIP_LEVEL);
-    g_autoptr(GOutputStream) packed = g_converter_output_stream_new(file, G_CONVERTER(gzip));
+    g_autoptr(GOutputStream) packed = gzip_writer(file, GZIP_LEVEL);
     g_autoptr(GString) xml = g_string_new("");
     int64_t after_id = 0;
 

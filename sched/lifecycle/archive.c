@@ -2,6 +2,7 @@
  * A file is durable before its rows are deleted; after a crash in between it is written again. */
 #include "base/descriptor.h"
 #include "base/folder.h"
+#include "base/gzip.h"
 #include "base/service.h"
 #include "db/batch_chore.h"
 #include "db/cleanup.h"
@@ -37,8 +38,7 @@ static json_t *result_json(const struct catalog *catalog, struct arena *arena,
 static bool pack(const struct catalog *catalog, struct arena *arena, ArchivedResults results,
                  GOutputStream *packed, GError **error)
 {
-    g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
-    g_autoptr(GOutputStream) lines = g_converter_output_stream_new(packed, G_CONVERTER(gzip));
+    g_autoptr(GOutputStream) lines = gzip_writer(packed, GZIP_USUAL);
 
     LIST_EACH (result, results) {
         json_t *line = result_json(catalog, arena, result);

@@ -1,6 +1,7 @@
 #include "lifecycle/validator.h"
 
 #include "base/folder.h"
+#include "base/gzip.h"
 #include "base/layout.h"
 #include "base/service.h"
 #include "lifecycle/outputs.h"
@@ -63,8 +64,7 @@ static GInputStream *open_output(const char *path, bool gzipped, GError **error)
 
     if (!stream || !gzipped)
         return g_steal_pointer(&stream);
-    g_autoptr(GZlibDecompressor) gunzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
-    return g_converter_input_stream_new(stream, G_CONVERTER(gunzip));
+    return gzip_reader(stream);
 }
 
 static bool same_contents(const char *path_a, const char *path_b, bool gzipped, GError **error)
