@@ -294,17 +294,12 @@ void db_replicas_drop(struct db *db, Ids job_ids)
     db_ids_list(db, job_ids);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 void db_inputs_release(struct db *db, Names names)
 {
     size_t listed_uses = 0;
 
     /* In order of name, as a submission locks them. */
-    LIST_SORT(names, compare_names);
+    LIST_SORT(names, compare_texts);
     for (size_t start = 0, end = 1; start < names.count; end++) {
         if (end < names.count && strcmp(names.items[start], names.items[end]) == 0)
             continue;

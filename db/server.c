@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "base/layout.h"
+#include "base/text.h"
 #include "db/writer.h"
 
 #include <errmsg.h>
@@ -137,7 +138,7 @@ static char *read_password(const char *path, GError **error)
         fail(error, ERROR_INPUT, "%s is not plain text; save it as UTF-8", path);
         return NULL;
     }
-    const char *line = g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
+    const char *line = text_skip_byte_order_mark(text);
 
     return g_strndup(line, strcspn(line, "\r\n"));
 }

@@ -1,6 +1,6 @@
 #include "tools/app_draft.h"
 
-#include "base/one_line.h"
+#include "base/text.h"
 #include "proto/template.h"
 #include "tools/admin_file.h"
 #include "tools/admin_program.h"

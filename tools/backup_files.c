@@ -98,7 +98,7 @@ static bool copy_file(struct file_copier *copier, struct arena *arena, struct it
     entry->stamp = stamp_of(arena, item);
     if (copier->earlier && earlier_link(copier->earlier, entry, item->copy, &digest)) {
         totals->linked_files++;
-    } else if (!filing_sha256(arena_printf(arena, "/proc/self/fd/%d", file), item->copy, &digest,
+    } else if (!filing_sha256(arena_printf(arena, DESCRIPTOR_PATH, file), item->copy, &digest,
                               error) ||
                !backup_finish_copy(item->copy, 0600, entry, error)) {
         g_prefix_error(error, "%s: ", item->path);

@@ -18,7 +18,6 @@
 
 #define PAGE_JOBS 5000
 #define PARTIAL_NAME ".partial"
-#define OPEN_FILE "/proc/self/fd/%d"
 
 static gboolean remove_option;
 
@@ -60,7 +59,7 @@ static bool each_output(struct fetch *fetch, struct arena *arena, const char *jo
     *count_r = 0;
     if (folder < 0)
         return errno == ENOENT || fail_errno(error, "cannot read %s", path);
-    g_autoptr(GDir) listing = g_dir_open(arena_printf(arena, OPEN_FILE, folder), 0, error);
+    g_autoptr(GDir) listing = g_dir_open(arena_printf(arena, DESCRIPTOR_PATH, folder), 0, error);
 
     while (listing && (output.file = g_dir_read_name(listing))) {
         g_auto(Descriptor) file = openat(folder, output.file, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -68,7 +67,7 @@ static bool each_output(struct fetch *fetch, struct arena *arena, const char *jo
         output.name = arena_printf(arena, "%s/%s", job, output.file);
         output.source = arena_printf(arena, "%s/%s", fetch->results, output.name);
         output.target = arena_printf(arena, "%s/%s", fetch->folder, output.name);
-        output.opened = arena_printf(arena, OPEN_FILE, file);
+        output.opened = arena_printf(arena, DESCRIPTOR_PATH, file);
         if (file < 0 || fstat(file, &output.status) != 0)
             return fail_errno(error, "cannot read %s", output.source);
         if (strpbrk(output.file, "\r\n"))

@@ -15,7 +15,6 @@
 /* The store remembers each path, so it is begun afresh after this many jobs. */
 #define JOBS_PER_STORE 50000
 #define MAX_TEMPLATES_REMEMBERED 10000
-#define MAX_FIGURE 1e30
 
 struct moved_batch {
     int64_t id, submitter_id;
@@ -97,9 +96,9 @@ static bool plan(const struct moving *moving, struct arena *arena, const struct 
         .old = old,
         .app = import_app(moving->import, old->appid),
         .row = {.text = {old->name, "", ""},
-                .size = {CLAMP(old->rsc_fpops_est, 1, MAX_FIGURE),
-                         CLAMP(old->rsc_memory_bound, 1, MAX_FIGURE),
-                         CLAMP(old->rsc_disk_bound, 1, MAX_FIGURE)}},
+                .size = {CLAMP(old->rsc_fpops_est, 1, JOB_MAX_FIGURE),
+                         CLAMP(old->rsc_memory_bound, 1, JOB_MAX_FIGURE),
+                         CLAMP(old->rsc_disk_bound, 1, JOB_MAX_FIGURE)}},
     };
     if (!job_r->app)
         return fail(error, ERROR_INPUT, "its app is not carried over");

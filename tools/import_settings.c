@@ -1,5 +1,6 @@
 #include "tools/import_settings.h"
 
+#include "base/descriptor.h"
 #include "proto/address.h"
 #include "proto/old_text.h"
 #include "proto/settings_file.h"
@@ -171,7 +172,7 @@ static bool hold_password(struct arena *arena, const char *password, struct sett
 {
     int file = memfd_create("password", MFD_CLOEXEC);
 
-    settings->database.password_file = arena_printf(arena, "/proc/self/fd/%d", file);
+    settings->database.password_file = arena_printf(arena, DESCRIPTOR_PATH, file);
     return (file >= 0 && fchmod(file, 0600) == 0 && write(file, password, strlen(password)) >= 0) ||
            fail_errno(error, "cannot hold the database's password");
 }

@@ -1,7 +1,7 @@
 /* tender notice add, list and remove. */
 #include "db/notice.h"
 #include "base/clock.h"
-#include "base/one_line.h"
+#include "base/text.h"
 #include "proto/wire.h"
 #include "tools/output.h"
 #include "tools/user.h"

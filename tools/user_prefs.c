@@ -1,7 +1,7 @@
 #include "tools/user_prefs.h"
 
 #include "account/account.h"
-#include "base/one_line.h"
+#include "base/text.h"
 #include "db/user.h"
 #include "proto/prefs_editor.h"
 
@@ -90,7 +90,7 @@ static bool set_apps(struct editor *editor, GError **error)
 static bool is_reserved(const char *tag)
 {
     return g_strv_contains((const char *[]){"account", "authenticator", "master_url", "venue",
-                                            "project_preferences", "project_specific", NULL},
+                                            "project_preferences", PREFS_SPECIFIC_TAG, NULL},
                            tag);
 }
 

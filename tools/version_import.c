@@ -1,4 +1,5 @@
 /* tender version import: the versions in an apps/APP/NUMBER/PLATFORM[__CLASS]/ tree. */
+#include "base/order.h"
 #include "model/file_name.h"
 #include "proto/version_xml.h"
 #include "tools/admin_file.h"
@@ -21,11 +22,6 @@ struct import {
 
 static gboolean new_platform;
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* The names of a folder's subfolders, or of its other entries, sorted and without dot files. */
 static GPtrArray *list_folder(const char *path, bool folders, GError **error)
 {
@@ -41,7 +37,7 @@ static GPtrArray *list_folder(const char *path, bool folders, GError **error)
         if (*name != '.' && (bool)g_file_test(entry, G_FILE_TEST_IS_DIR) == folders)
             g_ptr_array_add(names, g_strdup(name));
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, compare_texts);
     return names;
 }
 

@@ -2,8 +2,8 @@
 
 #include "account/erase.h"
 #include "base/clock.h"
-#include "base/one_line.h"
 #include "base/secret.h"
+#include "base/text.h"
 #include "db/session.h"
 #include "db/statistics.h"
 #include "model/venue.h"

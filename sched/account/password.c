@@ -1,7 +1,7 @@
 #include "account/password.h"
 
-#include "base/one_line.h"
 #include "base/secret.h"
+#include "base/text.h"
 
 #include <crypt.h>
 

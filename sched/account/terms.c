@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 static bool read_text(const char *path, char **text_r, GError **error)
 {
     struct stat status;

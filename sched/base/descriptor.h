@@ -6,3 +6,6 @@
 
 typedef int Descriptor;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Descriptor, close, -1)
+
+/* As a format: a name for whatever a descriptor is open on, for as long as it stays open. */
+#define DESCRIPTOR_PATH "/proc/self/fd/%d"

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 static inline int compare_int64(int64_t a, int64_t b)
 {
@@ -13,6 +14,12 @@ static inline int compare_int64(int64_t a, int64_t b)
 static inline int compare_leading_int64(const void *a, const void *b)
 {
     return compare_int64(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* For an array of strings. */
+static inline int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 /* Sorts a LIST of base/arena.h. */

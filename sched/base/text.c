@@ -133,6 +133,18 @@ char *text_printable(struct span raw, bool keep_lines)
     return g_string_free(text, FALSE);
 }
 
+bool text_is_one_line(const char *text)
+{
+    g_autofree char *printable = text_printable(span_of(text), false);
+
+    return g_str_equal(text, printable);
+}
+
+const char *text_skip_byte_order_mark(const char *text)
+{
+    return g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+}
+
 bool text_is_name(const char *text)
 {
     size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._+-=,@");

@@ -39,6 +39,14 @@ struct phrase text_seconds(double seconds);
  * With keep_lines, LF and tab stay. The caller frees the result. */
 char *text_printable(struct span raw, bool keep_lines);
 
+/* Whether text is valid UTF-8 with no control character, and so safe to show on one line. */
+bool text_is_one_line(const char *text);
+
+/* What some editors put at the start of a file, and word processors between words. */
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
+const char *text_skip_byte_order_mark(const char *text);
+
 /* Whether text may name an app, job, batch or submitter, and so also a file: 1 to NAME_MAX_BYTES
  * of letters, digits and "._+-=,@", not starting with '.' or '-', and without "..". */
 #define NAME_MAX_BYTES 200

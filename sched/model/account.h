@@ -23,6 +23,14 @@ struct project_prefs {
     LIST(struct preference) values; /* every element that holds text, for plan classes */
 };
 
+static inline bool prefs_want_app(const struct project_prefs *prefs, const char *app_name)
+{
+    LIST_EACH (name, prefs->apps)
+        if (g_str_equal(*name, app_name))
+            return true;
+    return prefs->apps.count == 0;
+}
+
 struct account {
     int64_t id;
     const char *authenticator, *name;

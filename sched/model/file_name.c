@@ -1,6 +1,6 @@
 #include "model/file_name.h"
 
-#include "base/one_line.h"
+#include "base/text.h"
 
 #define MAX_URL_BYTES 250
 

@@ -26,6 +26,7 @@ static inline int task_copy(int64_t task_id)
 
 #define JOB_MAX_ARGS_BYTES 60000
 #define JOB_MAX_INPUTS 500
+#define JOB_MAX_FIGURE 1e30 /* for each member of a job_size */
 
 enum job_state {
     JOB_OPEN = 0,

@@ -83,14 +83,6 @@ static bool refuse(struct candidate *candidate, enum refusal_stage stage, const 
     return false;
 }
 
-static bool wants_app(const struct project_prefs *prefs, const struct app *app)
-{
-    LIST_EACH (name, prefs->apps)
-        if (g_str_equal(*name, app->name))
-            return true;
-    return prefs->apps.count == 0;
-}
-
 static bool check_preferences(const struct visit *visit, const struct gpu *gpu,
                               struct candidate *candidate)
 {
@@ -100,7 +92,7 @@ static bool check_preferences(const struct visit *visit, const struct gpu *gpu,
     if (choice_turned_off(visit, gpu))
         return refuse(candidate, STAGE_PREFERENCE, "your project preferences turn off the",
                       resource_name(visit->arena, gpu));
-    if (!wants_app(prefs, version->app))
+    if (!prefs_want_app(prefs, version->app->name))
         return refuse(candidate, STAGE_PREFERENCE, "your project preferences leave out the app",
                       version->app->name);
     if (version->beta && !prefs->allow_beta)

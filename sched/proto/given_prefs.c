@@ -2,10 +2,10 @@
 
 #include "model/venue.h"
 #include "proto/prefs_editor.h"
+#include "proto/project_prefs.h"
 #include "proto/wire.h"
 #include "proto/xml_file.h"
 
-#define SPECIFIC_TAG "project_specific"
 #define TAG_CHARACTERS G_CSET_a_2_z G_CSET_DIGITS "_-."
 #define TAG_MAX_BYTES 100
 
@@ -29,7 +29,7 @@ static const char *const reserved_tags[] = {"account",
                                             "source_project",
                                             "source_scheduler",
                                             "mod_time",
-                                            SPECIFIC_TAG,
+                                            PREFS_SPECIFIC_TAG,
                                             "venue",
                                             NULL};
 
@@ -87,8 +87,8 @@ static const struct element *old_specific(const struct element *old, const char 
 {
     LIST_EACH (set, old->children)
         if (venue && element_is(set, "venue") && g_strcmp0(set->name, venue) == 0)
-            return element_child(set, SPECIFIC_TAG);
-    return element_child(old, SPECIFIC_TAG);
+            return element_child(set, PREFS_SPECIFIC_TAG);
+    return element_child(old, PREFS_SPECIFIC_TAG);
 }
 
 /* The default set, or a venue's, without the venues in it. old is NULL for global preferences. */
@@ -96,7 +96,7 @@ static bool write_set(GString *xml, const struct element *set, const char *venue
                       const struct element *old, GError **error)
 {
     static const struct element empty = {0};
-    const struct element *specific = old ? element_child(set, SPECIFIC_TAG) : NULL;
+    const struct element *specific = old ? element_child(set, PREFS_SPECIFIC_TAG) : NULL;
 
     LIST_EACH (element, set->children) {
         bool elsewhere = element == specific || (!venue && element_is(element, "venue"));
@@ -114,7 +114,7 @@ static bool write_set(GString *xml, const struct element *set, const char *venue
     /* What is kept is the project's own, and no fault of the manager's. */
     if (!specific)
         specific = old_specific(old, venue);
-    write_group(xml, SPECIFIC_TAG, specific ? specific : &empty);
+    write_group(xml, PREFS_SPECIFIC_TAG, specific ? specific : &empty);
     return true;
 }
 

@@ -3,10 +3,10 @@
  * as XML when it restarts. */
 #include "proto/job_args.h"
 
+#include "base/text.h"
 #include "model/job.h"
 
 #define BLANKS " \t"
-#define NO_BREAK_SPACE "\xC2\xA0"
 #define USE_A_FILE "; pass it in an input file"
 
 bool job_args_append(GString *args, const char *word, bool for_windows, GError **error)

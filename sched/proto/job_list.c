@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "proto/job_args.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define MAX_FIGURE 1e30
 /* A bare number below this was surely meant as megabytes or gigabytes. */
 #define MIN_BARE_BYTES 1e6
 
@@ -79,15 +77,16 @@ bool job_size_parse(struct job_size *size, const char *key, const char *text, GE
     double bare;
 
     if (g_str_equal(key, "fpops")) {
-        if (text_parse_real(text, &size->fpops) && size->fpops >= 1 && size->fpops <= MAX_FIGURE)
+        if (text_parse_real(text, &size->fpops) && size->fpops >= 1 &&
+            size->fpops <= JOB_MAX_FIGURE)
             return true;
         return fail(error, ERROR_INPUT,
                     "fpops is \"%.40s\"; give a number of operations from 1 to %g, such as 1e13",
-                    text, MAX_FIGURE);
+                    text, JOB_MAX_FIGURE);
     }
     double *bytes = g_str_equal(key, "memory") ? &size->memory_bytes : &size->disk_bytes;
 
-    if (!text_parse_bytes(text, bytes) || *bytes < 1 || *bytes > MAX_FIGURE)
+    if (!text_parse_bytes(text, bytes) || *bytes < 1 || *bytes > JOB_MAX_FIGURE)
         return fail(error, ERROR_INPUT, "%s is \"%.40s\"; give a size such as 500M or 8G", key,
                     text);
     if (*bytes < MIN_BARE_BYTES && text_parse_real(text, &bare))

@@ -4,8 +4,6 @@
 
 #include <libxml/parser.h>
 
-#define SPECIFIC_TAG "project_specific"
-
 struct prefs_editor {
     struct arena *arena;
     xmlNode *root, *set; /* set is root, or one of its <venue> elements */
@@ -110,9 +108,9 @@ static void remove_all(xmlNode *parent, const char *tag)
 static xmlNode *specific_part(xmlNode *set)
 {
     for (xmlNode *node = set->children; node; node = node->next)
-        if (node_is(node, SPECIFIC_TAG))
+        if (node_is(node, PREFS_SPECIFIC_TAG))
             return node;
-    return append_element(set, SPECIFIC_TAG, "\n");
+    return append_element(set, PREFS_SPECIFIC_TAG, "\n");
 }
 
 void prefs_add(struct prefs_editor *editor, const char *tag, const char *value)

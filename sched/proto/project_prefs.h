@@ -16,3 +16,4 @@ bool project_prefs_venues(struct arena *arena, const char *xml, Venues *venues, 
 #define PREFS_APP_TAG "app_name" /* one of the only apps wanted; it repeats */
 #define PREFS_BETA_TAG "allow_beta_work"
 #define PREFS_SHARE_TAG "resource_share"
+#define PREFS_SPECIFIC_TAG "project_specific"

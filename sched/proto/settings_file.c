@@ -1,10 +1,9 @@
 #include "proto/settings_file.h"
 
+#include "base/text.h"
 #include "proto/address.h"
 #include "proto/settings_table.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define NO_BREAK_SPACE "\xC2\xA0"
 #define COMMENT_COLUMNS 78
 
 void settings_defaults(struct settings *settings_r)

@@ -1,5 +1,7 @@
 #include "proto/signature.h"
 
+#include "base/text.h"
+
 #include <openssl/core_names.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
@@ -67,9 +69,7 @@ static bool read_block(const char *text, const char *heading, unsigned char *byt
     g_autoptr(GString) digits = g_string_new("");
     size_t taken = 0;
 
-    if (g_str_has_prefix(text, "\xef\xbb\xbf"))
-        text += 3;
-    for (; *text; text++)
+    for (text = text_skip_byte_order_mark(text); *text; text++)
         if (!g_ascii_isspace(*text))
             g_string_append_c(digits, *text);
     if (g_str_has_suffix(digits->str, "."))

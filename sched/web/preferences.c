@@ -36,14 +36,6 @@ static bool has_venue(Venues venues, const char *venue)
     return false;
 }
 
-static bool wants_app(const struct project_prefs *prefs, const struct app *app)
-{
-    LIST_EACH (name, prefs->apps)
-        if (g_str_equal(*name, app->name))
-            return true;
-    return prefs->apps.count == 0;
-}
-
 static const char *app_field(const struct web *web, const struct app *app)
 {
     return arena_printf(web->arena, "app_%ld", app->id);
@@ -74,7 +66,7 @@ static void write_choices(struct web *web, struct project_prefs *prefs)
                       resources[i].label);
     markup(web, "</fieldset>\n<fieldset><legend>Apps</legend>\n");
     LIST_EACH (app, web->catalog->apps)
-        form_checkbox(web, app_field(web, app), wants_app(prefs, app), app->title);
+        form_checkbox(web, app_field(web, app), prefs_want_app(prefs, app->name), app->title);
     markup(web,
            "<input type=\"hidden\" name=\"apps_shown\" value=\"%zu\">\n<p><small>%s</small></p>\n",
            web->catalog->apps.count,
@@ -149,7 +141,7 @@ static bool is_ticked(const struct web *web, const struct project_prefs *old, co
 {
     return app - web->catalog->apps.items < web_param_int(web, "apps_shown")
                ? web_has_param(web, app_field(web, app))
-               : wants_app(old, app);
+               : prefs_want_app(old, app->name);
 }
 
 static bool edit_apps(struct web *web, struct prefs_editor *editor, const struct project_prefs *old,
@@ -160,7 +152,7 @@ static bool edit_apps(struct web *web, struct prefs_editor *editor, const struct
 
     LIST_EACH (app, web->catalog->apps) {
         ticked += is_ticked(web, old, app);
-        changed |= is_ticked(web, old, app) != wants_app(old, app);
+        changed |= is_ticked(web, old, app) != prefs_want_app(old, app->name);
     }
     if (!changed)
         return true;
