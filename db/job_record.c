@@ -3,12 +3,15 @@
 #include "base/order.h"
 #include "db/sql.h"
 
+/* What read_progress takes from a row of `job`. */
+#define PROGRESS_COLUMNS                                                                           \
+    "job.state, marks, first_copy, job.hr_class, job.cause, job.exit_status, troubles"
 #define SELECT_JOBS                                                                                \
     "SELECT id, batch_id, name, inputs, fpops, memory_bytes, disk_bytes, " PROGRESS_COLUMNS        \
     " FROM job FORCE INDEX (PRIMARY) WHERE "
 #define HOLDER_COLUMNS "host_id, account_id, version_id, hr_class"
 
-void db_job_progress_read(struct sql_rows *rows, struct arena *arena, struct progress *progress_r)
+static void read_progress(struct sql_rows *rows, struct arena *arena, struct progress *progress_r)
 {
     progress_r->state = (enum job_state)sql_int(rows);
     progress_r->marks = sql_text(rows, arena);
@@ -35,7 +38,7 @@ static bool read_queued_jobs(struct db *db, struct sql_rows *rows, struct arena 
         job->size.fpops = sql_real(rows);
         job->size.memory_bytes = sql_real(rows);
         job->size.disk_bytes = sql_real(rows);
-        db_job_progress_read(rows, arena, &job->before);
+        read_progress(rows, arena, &job->before);
         job->after = job->before;
         job->copy_count = (int)strlen(job->before.marks);
         job->copies = arena_make(arena, struct copy_record, (size_t)job->copy_count);

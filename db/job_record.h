@@ -9,12 +9,6 @@
 #include "model/catalog.h"
 #include "model/job_record.h"
 
-/* What db_job_progress_read takes from a row of `job`. */
-#define PROGRESS_COLUMNS                                                                           \
-    "job.state, marks, first_copy, job.hr_class, job.cause, job.exit_status, troubles"
-
-void db_job_progress_read(struct sql_rows *rows, struct arena *arena, struct progress *progress_r);
-
 /* These three leave the copies zeroed. ids are in order, each once. */
 bool db_job_records_read(struct db *db, struct arena *arena, Ids ids, JobRecords *jobs_r,
                          GError **error);

@@ -114,7 +114,8 @@ bool demand_has_room(struct demand *demand, const struct visit *visit)
                     settings->scheduler.max_tasks_per_host);
 }
 
-double demand_finish_seconds(const struct demand *demand, const struct candidate *candidate,
+/* The wall time from now until a job would be finished. */
+static double finish_seconds(const struct demand *demand, const struct candidate *candidate,
                              double fpops)
 {
     double wait = backlog_wait(&demand->backlog, usage_instances(&candidate->offer.usage));
@@ -165,7 +166,7 @@ static struct refusal check_size(const struct demand *demand, const struct host 
 {
     const struct app *app = candidate->offer.version->app;
     double memory = candidate_memory(candidate, size);
-    double finish = demand_finish_seconds(demand, candidate, size.fpops);
+    double finish = finish_seconds(demand, candidate, size.fpops);
     double bandwidth = host->download_bytes_per_second;
 
     if (memory > host_usable_memory(host))
@@ -235,7 +236,7 @@ static struct refusal check_job(const struct demand *demand, const struct visit 
     if (plan && !plan_class_takes_job(plan, task_job_id(job->task_id), job->batch_id))
         return stated("is kept for other jobs than those waiting");
     if (lane->kind == QUEUE_SPARE &&
-        demand_finish_seconds(demand, candidate, job->size.fpops) > job->max_turnaround)
+        finish_seconds(demand, candidate, job->size.fpops) > job->max_turnaround)
         return stated("has only spare copies left, for computers that would return them sooner");
     return (struct refusal){0};
 }

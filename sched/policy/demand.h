@@ -32,10 +32,6 @@ void demand_note_refusal(struct demand *demand, struct refusal refusal, const st
 /* Whether the limits on counts allow one more task. Notes the refusal if not. */
 bool demand_has_room(struct demand *demand, const struct visit *visit);
 
-/* The wall time from now until a job would be finished. */
-double demand_finish_seconds(const struct demand *demand, const struct candidate *candidate,
-                             double fpops);
-
 /* The memory that a job needs with this version. */
 double candidate_memory(const struct candidate *candidate, struct job_size size);
 

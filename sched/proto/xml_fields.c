@@ -161,7 +161,7 @@ bool fields_read(struct arena *arena, const struct element *element, const struc
     return true;
 }
 
-void xml_append_element(GString *xml, const char *tag, const char *text)
+static void write_element(GString *xml, const char *tag, const char *text)
 {
     g_autofree char *escaped = g_markup_escape_text(text, -1);
 
@@ -173,7 +173,7 @@ static void write_number(GString *xml, const char *tag, double number)
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
     if (number != 0)
-        xml_append_element(xml, tag, g_ascii_dtostr(digits, sizeof digits, number));
+        write_element(xml, tag, g_ascii_dtostr(digits, sizeof digits, number));
 }
 
 void fields_write(GString *xml, const struct field *fields, const void *source)
@@ -188,9 +188,9 @@ void fields_write(GString *xml, const struct field *fields, const void *source)
         else if (field->type == FIELD_REAL)
             write_number(xml, field->tag, *(const double *)member);
         else if (field->type == FIELD_TEXT && **(const char *const *)member)
-            xml_append_element(xml, field->tag, *(const char *const *)member);
+            write_element(xml, field->tag, *(const char *const *)member);
         else if (field->type == FIELD_TEXTS)
             LIST_EACH (text, *(const TextList *)member)
-                xml_append_element(xml, field->tag, *text);
+                write_element(xml, field->tag, *text);
     }
 }

@@ -39,5 +39,3 @@ void fields_write(GString *xml, const struct field *fields, const void *source);
 
 /* An empty element is true. */
 bool element_flag(const struct element *element, bool *flag_r, GError **error);
-
-void xml_append_element(GString *xml, const char *tag, const char *text);

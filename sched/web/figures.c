@@ -47,7 +47,7 @@ static bool count_anew(struct db *db, const char *mark, int64_t now, GError **er
     struct count *count = g_atomic_rc_box_new0(struct count);
 
     count->arena = arena_new();
-    count->mark = arena_printf(count->arena, "%s", mark);
+    count->mark = arena_text(count->arena, mark);
     g_clear_pointer(&last_count, count_release);
     if (db_survey(db, count->arena, now, &count->survey, error))
         last_count = count;

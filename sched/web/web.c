@@ -48,13 +48,6 @@ bool web_answer(struct web *web, const char *type)
     return true;
 }
 
-bool web_json(struct web *web, json_t *value)
-{
-    g_string_assign(web->body, arena_own(web->arena, json_dumps(value, JSON_COMPACT), free));
-    json_decref(value);
-    return web_answer(web, "application/json");
-}
-
 bool web_redirect(struct web *web, const char *path)
 {
     web->status = HTTP_SEE_OTHER;

@@ -103,11 +103,10 @@ const char *web_variable(const struct web *web, const char *name);
  * values must be in quotes. Bytes that are not UTF-8 are replaced when the answer is sent. */
 void markup(struct web *web, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Says what web->body holds. It is "text/plain" unless this, web_json or page_begin is called. */
+/* Says what web->body holds. It is "text/plain" unless this or page_begin is called. */
 #define TYPE_XML "text/xml; charset=utf-8"
 #define TYPE_TEXT "text/plain; charset=utf-8"
 bool web_answer(struct web *web, const char *type);
-bool web_json(struct web *web, json_t *value); /* takes the reference */
 bool web_redirect(struct web *web, const char *path);
 
 /* Adds a header line. Control characters in it are replaced. */
