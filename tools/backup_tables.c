@@ -5,7 +5,6 @@
 #include "base/gzip.h"
 #include "db/dump.h"
 #include "db/migrate.h"
-#include "supervisor/probe.h"
 #include "tools/output.h"
 
 #include <fcntl.h>
@@ -17,7 +16,7 @@ static struct dump *connect_dump(const struct cli *cli, const struct settings *s
                                  GError **error)
 {
     g_auto(Descriptor) folder = open(cli->dir, O_PATH | O_CLOEXEC);
-    g_autofree char *dir = probe_short_name(folder);
+    g_autofree char *dir = descriptor_path(folder);
 
     return dump_open(settings, dir, error);
 }

@@ -1,12 +1,12 @@
 #include "tools/session.h"
 
+#include "base/descriptor.h"
 #include "base/layout.h"
 #include "catalog/load.h"
 #include "db/migrate.h"
 #include "proto/settings_file.h"
 #include "supervisor/control.h"
 #include "supervisor/paths.h"
-#include "supervisor/probe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,7 +53,7 @@ void session_connect(struct cli *cli, const struct settings *settings)
 {
     if (folder < 0)
         folder = open(cli->dir, O_PATH | O_CLOEXEC);
-    g_autofree char *dir = probe_short_name(folder);
+    g_autofree char *dir = descriptor_path(folder);
 
     g_clear_pointer(&cli->db, db_free);
     cli->db = db_new(settings, dir);

@@ -34,7 +34,7 @@ static bool ask_password(const struct cli *cli, const char **password_r, GError 
     if (!isatty(STDIN_FILENO)) {
         const char *text = fgets(line, sizeof line, stdin) ? line : "";
 
-        if (g_str_has_prefix(text, "\uFEFF"))
+        if (g_str_has_prefix(text, BYTE_ORDER_MARK))
             text = g_utf8_next_char(text);
         *password_r = arena_copy(cli->arena, text, strcspn(text, "\r\n"));
         return true;

@@ -1,5 +1,6 @@
 #include "supervisor/certificate.h"
 
+#include "base/text.h"
 #include "supervisor/paths.h"
 
 #include <errno.h>
@@ -27,7 +28,7 @@ static const char *read_text(struct arena *arena, const char *path, GError **err
     if (!g_file_get_contents(path, &text, NULL, error))
         return NULL;
     arena_own(arena, text, g_free);
-    return g_str_has_prefix(text, "\uFEFF") ? text + strlen("\uFEFF") : text;
+    return text_skip_byte_order_mark(text);
 }
 
 static bool check_pair(const char *chain, const char *key, const struct settings *settings,

@@ -1,6 +1,5 @@
 #include "supervisor/ownership.h"
 
-#include "account/terms.h"
 #include "base/arena.h"
 #include "base/descriptor.h"
 #include "base/layout.h"

@@ -18,11 +18,6 @@
 /* The supervisor leaves a part stopped for this long only after several failed starts. */
 #define ABSENT_SECONDS 3
 
-char *probe_short_name(int descriptor)
-{
-    return g_strdup_printf("/proc/self/fd/%d", descriptor);
-}
-
 static GSocket *new_socket(GSocketAddress *address, GError **error)
 {
     return g_socket_new(g_socket_address_get_family(address), G_SOCKET_TYPE_STREAM,
@@ -42,7 +37,7 @@ static GSocket *connect_to(GSocketAddress *address)
 static GSocket *connect_in(const char *dir, const char *name)
 {
     g_auto(Descriptor) folder = open(dir, O_PATH | O_CLOEXEC);
-    g_autofree char *short_dir = probe_short_name(folder);
+    g_autofree char *short_dir = descriptor_path(folder);
     g_autofree char *path = g_build_filename(short_dir, name, NULL);
     g_autoptr(GSocketAddress) address = g_unix_socket_address_new(path);
 

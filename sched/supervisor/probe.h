@@ -3,10 +3,6 @@
 
 #include "supervisor/part.h"
 
-/* The name of dir, for as long as descriptor stays open on it. A socket's path holds only 107
- * bytes, and this one is short however deep dir lies. The caller frees the result. */
-char *probe_short_name(int descriptor);
-
 /* Whether the project's own MariaDB has finished starting. Its socket is there before that. */
 bool probe_database_greets(const char *dir);
 
