@@ -19,7 +19,7 @@ HARDEN   ?= -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protectio
 COMPILE   = $(CC) $(LANGUAGE) $(HARDEN) -fPIE $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK      = $(CC) $(CFLAGS) -pthread -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 
-SOURCES  := $(wildcard sched/*/*.c db/*.c tools/*.c)
+SOURCES  := $(wildcard sched/*/*.c db/*.c tools/*/*.c)
 objects   = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 ARCHIVE  := $(BUILD)/libtender.a
 SERVICES := $(patsubst sched/cmd/%.c,$(BUILD)/bin/tender-%,$(wildcard sched/cmd/*.c))
@@ -67,7 +67,7 @@ define link
 @$(LINK) $^ $(LIBS) -o $@
 endef
 
-$(BUILD)/bin/tender: $(call objects,$(wildcard tools/*.c)) $(ARCHIVE)
+$(BUILD)/bin/tender: $(call objects,$(wildcard tools/*/*.c)) $(ARCHIVE)
 	$(link)
 
 # Routes register themselves, so nothing would draw their files from the archive.

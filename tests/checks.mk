@@ -1,6 +1,6 @@
 # `make test` and `make lint`.
 
-.PHONY: test test-programs unit sanitized lint lint-c lint-scripts format
+.PHONY: test test-programs unit sanitized lint lint-c lint-layers lint-scripts format
 
 PYTEST := /usr/bin/python3 -m pytest -q -p no:cacheprovider
 # Much of the time goes in waiting for real clients and servers, so three files run at once.
@@ -26,15 +26,18 @@ sanitized: test-programs unit
 	TENDER_BUILD=$(BUILD) $(PYTEST) $(AT_ONCE) -m 'not slow' tests/e2e
 
 TEST_C  := $(wildcard tests/*/*.c)
-HEADERS := $(wildcard sched/*/*.h db/*.h tools/*.h tests/*/*.h)
+HEADERS := $(wildcard sched/*/*.h db/*.h tools/*/*.h tests/*/*.h)
 SCRIPTS  = $(shell grep -rlE '^\#!/(bin/sh|usr/bin/env bash)' .ci deploy tests)
 
 lint: packages ## check format, lint, and compile with warnings as errors
-	@$(MAKE) $(JOBS) lint-scripts lint-c
+	@$(MAKE) $(JOBS) lint-layers lint-scripts lint-c
 
 lint-c: $(patsubst %,$(BUILD)/lint/%.tidy,$(SOURCES) $(TEST_C)) \
         $(patsubst %,$(BUILD)/lint/%.typed,$(SOURCES))
 	clang-format --dry-run --Werror $(SOURCES) $(TEST_C) $(HEADERS)
+
+lint-layers:
+	@awk -f tests/layers.awk docs/architecture.md $(SOURCES) $(filter-out tests/%,$(HEADERS))
 
 lint-scripts:
 	/usr/bin/python3 -m flake8 tests
