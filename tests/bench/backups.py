@@ -6,11 +6,10 @@ import os
 import random
 import subprocess
 import sys
-import threading
 import time
 
 from large import ManyHosts
-from project import TENDER
+from project import TENDER, repeating
 from session import option_parser, read_options, require, say
 from small import SmallProject
 from table import report
@@ -54,18 +53,12 @@ def timed(*args):
 
 @contextlib.contextmanager
 def backups_without_pause(server):
-    stop = threading.Event()
-
-    def repeat():
-        while not stop.is_set():
-            server.project.tender("backup", server.folder / server.project.unique("beside"))
-    thread = threading.Thread(target=repeat)
-    thread.start()
-    try:
+    project = server.project
+    with repeating(lambda: project.tender("backup", server.folder / project.unique("beside"))) \
+            as outcomes:
         yield
-    finally:
-        stop.set()
-        thread.join()
+    for outcome in outcomes:
+        require(not isinstance(outcome, Exception), f"a backup failed: {outcome}")
 
 
 def measure(trial):

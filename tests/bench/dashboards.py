@@ -6,10 +6,10 @@ import statistics
 import tempfile
 import time
 
+from budgeting import Fleet, feeder, run
 from large import copy_hosts, copy_row
 from processes import cpu_seconds
 from project import Project, wait_until
-from test_budget import Fleet, feeder, run
 from visitor import Visitor
 
 HOSTS = JOBS = 1_000_000

@@ -7,9 +7,9 @@ import random
 import tempfile
 
 from browser import Browser
+from budgeting import run
 from project import PLATFORM, ROOT, Project
 from simhost import GB, Gpu, SimHost
-from test_budget import run
 from visitor import Visitor
 
 PROFILE, PRIORITY, CORES = "heavy", "equal", 4

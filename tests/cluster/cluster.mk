@@ -4,7 +4,8 @@
 
 MYSQL_PREFIX ?= $(abspath $(BUILD))/mysql
 MYSQL_TESTS ?= -m 'not slow' $(patsubst %,tests/e2e/test_%.py, \
-    database nodes scheduler recovery lifecycle_batches batches audit upgrade)
+    database nodes scheduler recovery lifecycle_batches batches audit upgrade \
+    identity accounts sessions monitoring import_history)
 
 test-mysql: test-programs ## run end-to-end tests on MySQL; MYSQL_TESTS=tests/e2e runs them all
 	@[ -x $(MYSQL_PREFIX)/bin/mysqld ] || ! command -v micromamba > /dev/null || \

@@ -5,8 +5,8 @@
 
 FUZZ_SECONDS ?= 300
 FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
-FUZZ_READERS := $(wildcard $(addprefix sched/proto/,request*.c job_*.c xml_*.c)) \
-    $(addprefix sched/proto/,plan_class_spec.c template.c upload.c wire.c) \
+FUZZ_READERS := $(wildcard $(addprefix sched/proto/,request*.c job_*.c xml_*.c *_prefs.c)) \
+    $(addprefix sched/proto/,pattern_cost.c plan_class_spec.c template.c upload.c wire.c) \
     $(addprefix sched/model/,file_name.c host.c job.c plan_class.c task.c) \
     $(addprefix sched/base/,arena.c error.c suggest.c text.c)
 FUZZ_CC := clang -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
