@@ -71,7 +71,7 @@ json_t *batch_json(const struct batch_view *batch, int64_t now)
     const struct batch *row = &batch->row;
     json_t *object = json_pack("{ss ss ss si ss so sI}", "name", row->name, "app", batch->app,
                                "submitter", batch->submitter, "priority", batch->priority, "state",
-                               state_name(row), "pause_reason", output_string(row->pause_reason),
+                               state_name(row), "pause_reason", cell_from_text(row->pause_reason),
                                "create_time", (json_int_t)batch->create_time);
 
     json_object_update_new(object, batch_counts_json(batch));

@@ -35,7 +35,7 @@ char *cell_text(const json_t *object, const struct column *column)
     return g_strdup(!json_is_boolean(value) ? "-" : json_is_true(value) ? "yes" : "no");
 }
 
-json_t *output_string(const char *text)
+json_t *cell_from_text(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
 

@@ -21,7 +21,7 @@ struct column {
 char *cell_text(const json_t *object, const struct column *column);
 
 /* A JSON string from bytes that need not be UTF-8. */
-json_t *output_string(const char *text);
+json_t *cell_from_text(const char *text);
 
 /* NULL and 0 if the object has no such member. */
 static inline const char *cell_string(const json_t *object, const char *key)
@@ -32,4 +32,9 @@ static inline const char *cell_string(const json_t *object, const char *key)
 static inline double cell_number(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));
+}
+
+static inline json_int_t cell_integer(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
 }

@@ -65,7 +65,7 @@ static json_t *host_json(struct arena *arena, const struct version *version,
     return json_pack(
         "{sI sI ss so so si so so si ss? so so ss sb}", "host", (json_int_t)host->host_id,
         "version_id", (json_int_t)version->id, "label", version_label(arena, version), "gpu_model",
-        output_string(host->gpu_model), "os", output_string(host->os_name), "samples",
+        cell_from_text(host->gpu_model), "os", cell_from_text(host->os_name), "samples",
         budget->sample_count, "load", budget_figure(budget->load), "avg_ncpus",
         budget_figure(budget->ncpus), "reserve", budget_reserve(budget), "waiting",
         budget_waiting_name(summary.waiting), "gain", gain_json(budget_known_gain(budget, summary)),

@@ -24,7 +24,7 @@ static void add_problem(const struct findings *findings, const struct batch *bat
     va_end(args);
     json_array_append_new(findings->problems,
                           json_pack("{ss ss so}", "batch", batch->name, "cause", cause, "message",
-                                    output_string(message->str)));
+                                    cell_from_text(message->str)));
 }
 
 static void add_problems(const struct findings *findings, const struct batch *batch)

@@ -13,8 +13,8 @@ static json_t *notice_json(const struct notice *notice)
     return json_pack("{sI sI so? so so so}", "id", (json_int_t)notice->id, "time",
                      (json_int_t)notice->time, "account",
                      notice->account_id ? json_integer(notice->account_id) : NULL, "title",
-                     output_string(notice->title), "text", output_string(notice->body), "link",
-                     output_string(notice->link));
+                     cell_from_text(notice->title), "text", cell_from_text(notice->body), "link",
+                     cell_from_text(notice->link));
 }
 
 /* Clients pass the title and link to their managers unescaped, and drop one over 255 bytes. */

@@ -13,7 +13,7 @@ json_t *user_json(const struct user *user)
     const struct account *account = &user->account;
 
     return json_pack("{sI so so sI sI sf sf sb sb}", "id", (json_int_t)account->id, "email",
-                     output_string(user->email), "name", output_string(account->name), "created",
+                     cell_from_text(user->email), "name", cell_from_text(account->name), "created",
                      (json_int_t)account->create_time, "hosts", (json_int_t)user->hosts, "credit",
                      account->credit.total, "credit_per_day",
                      credit_average_at(account->credit, clock_now()), "admin", user->admin,
@@ -24,8 +24,8 @@ json_t *user_json_with_keys(const struct user *user)
 {
     json_t *object = user_json(user);
 
-    json_object_set_new(object, "authenticator", output_string(user->account.authenticator));
-    json_object_set_new(object, "weak_key", output_string(user->weak_key));
+    json_object_set_new(object, "authenticator", cell_from_text(user->account.authenticator));
+    json_object_set_new(object, "weak_key", cell_from_text(user->weak_key));
     json_object_set_new(object, "has_password", json_boolean(*user->password));
     return object;
 }

@@ -13,10 +13,10 @@ static json_t *app_json(const struct app *app)
     const char *assimilator = app->assimilator_program;
 
     return json_pack("{ss so si sb ss so so? sf si si si sb si si si}", "name", app->name, "title",
-                     output_string(app->title), "quorum", app->quorum, "adaptive", app->adaptive,
+                     cell_from_text(app->title), "quorum", app->quorum, "adaptive", app->adaptive,
                      "homogeneity", app_homogeneity_name(app), "validator",
-                     output_string(app_validator_name(app)), "assimilator",
-                     *assimilator ? output_string(assimilator) : NULL, "deadline_seconds",
+                     cell_from_text(app_validator_name(app)), "assimilator",
+                     *assimilator ? cell_from_text(assimilator) : NULL, "deadline_seconds",
                      app->delay_seconds, "max_errors", app->max_errors, "max_total", app->max_total,
                      "max_successes", app->max_successes, "non_cpu_intensive",
                      app->non_cpu_intensive, "inputs", template_job_inputs(&app->input), "outputs",

@@ -19,8 +19,8 @@ static bool sign_file(struct cli *cli, const char *key, const char *path, json_t
 
     if (!signature || !g_file_set_contents(target, signature, -1, error))
         return false;
-    json_array_append_new(rows, json_pack("{so so ss}", "file", output_string(path), "signature",
-                                          output_string(target), "sha256", digest.sha256));
+    json_array_append_new(rows, json_pack("{so so ss}", "file", cell_from_text(path), "signature",
+                                          cell_from_text(target), "sha256", digest.sha256));
     return true;
 }
 

@@ -112,8 +112,8 @@ static json_t *backup_json(const struct backup *backup)
 {
     const struct backup_totals *totals = &backup->totals;
 
-    return json_pack("{so so sI sI sI sI sI}", "dir", output_string(backup->dir), "url",
-                     output_string(backup->url), "time", (json_int_t)backup->time, "tables",
+    return json_pack("{so so sI sI sI sI sI}", "dir", cell_from_text(backup->dir), "url",
+                     cell_from_text(backup->url), "time", (json_int_t)backup->time, "tables",
                      (json_int_t)totals->tables, "rows", (json_int_t)totals->rows, "files",
                      (json_int_t)totals->files, "bytes", (json_int_t)totals->bytes);
 }

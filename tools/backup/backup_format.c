@@ -43,12 +43,12 @@ static bool write_header(const struct backup *backup, GError **error)
 {
     g_autofree char *path = g_build_filename(backup->dir, BACKUP_HEADER, NULL);
     const struct backup_totals *totals = &backup->totals;
-    json_t *header =
-        json_pack("{si ss si sI so so sI sI sI sI}", "format", BACKUP_FORMAT, "tender",
-                  TENDER_VERSION, "schema", backup->schema, "time", (json_int_t)backup->time,
-                  "project", output_string(backup->project_dir), "url", output_string(backup->url),
-                  "tables", (json_int_t)totals->tables, "rows", (json_int_t)totals->rows, "files",
-                  (json_int_t)totals->files, "bytes", (json_int_t)totals->bytes);
+    json_t *header = json_pack(
+        "{si ss si sI so so sI sI sI sI}", "format", BACKUP_FORMAT, "tender", TENDER_VERSION,
+        "schema", backup->schema, "time", (json_int_t)backup->time, "project",
+        cell_from_text(backup->project_dir), "url", cell_from_text(backup->url), "tables",
+        (json_int_t)totals->tables, "rows", (json_int_t)totals->rows, "files",
+        (json_int_t)totals->files, "bytes", (json_int_t)totals->bytes);
     g_autofree char *text = json_dumps(header, JSON_INDENT(2));
 
     json_decref(header);

@@ -166,7 +166,7 @@ static void report(const struct restore *restore)
                        "to %s",
                        backup->url, new_url);
     output_line(cli,
-                json_pack("{so ss sI}", "dir", output_string(cli->dir), "url", new_url, "time",
+                json_pack("{so ss sI}", "dir", cell_from_text(cli->dir), "url", new_url, "time",
                           (json_int_t)backup->time),
                 "Restored the project%s. Once the original is down, start it with: %s",
                 when ? when : "", unit_start_command(cli, cli->dir));

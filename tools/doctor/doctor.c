@@ -17,7 +17,7 @@ static G_GNUC_PRINTF(5, 0) void record(struct exam *exam, const char *check, con
 
     json_array_append_new(exam->findings,
                           json_pack("{ss ss ss so?}", "check", check, "status", status, "message",
-                                    message, "fix", fix ? output_string(fix) : NULL));
+                                    message, "fix", fix ? cell_from_text(fix) : NULL));
     if (exam->cli->json)
         return;
     output_text("%-8s %-12s %s", status, check, message);

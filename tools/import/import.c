@@ -172,7 +172,7 @@ static bool carry_out(struct import *import, GError **error)
         rmdir(cli->dir);
     if (!made && !refused && !(filled && import->dry_run))
         return false;
-    json_object_set_new(import->report, "dir", made ? output_string(cli->dir) : json_null());
+    json_object_set_new(import->report, "dir", made ? cell_from_text(cli->dir) : json_null());
     output_with(cli, json_incref(import->report), report_show);
     if (!cli->json && made)
         output_text("Made a project in %s. Start it there with `tender up`.", cli->dir);

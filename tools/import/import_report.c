@@ -28,7 +28,7 @@ static json_t *find_line(const json_t *report, enum note_kind kind, const char *
     const json_t *lines = json_object_get(report, kinds[kind].key);
 
     for (size_t i = 0; i < json_array_size(lines); i++)
-        if (g_str_equal(json_string_value(json_object_get(json_array_get(lines, i), "what")), what))
+        if (g_str_equal(cell_string(json_array_get(lines, i), "what"), what))
             return json_array_get(lines, i);
     return NULL;
 }
@@ -36,7 +36,7 @@ static json_t *find_line(const json_t *report, enum note_kind kind, const char *
 /* 0 for NULL. */
 static int64_t count_of(const json_t *line)
 {
-    return json_integer_value(json_object_get(line, "count"));
+    return cell_integer(line, "count");
 }
 
 static json_t *count_line(json_t *report, enum note_kind kind, const char *what, int64_t count)
@@ -44,7 +44,7 @@ static json_t *count_line(json_t *report, enum note_kind kind, const char *what,
     json_t *line = find_line(report, kind, what);
 
     if (!line) {
-        line = json_pack("{so si s[]}", "what", output_string(what), "count", 0, "names");
+        line = json_pack("{so si s[]}", "what", cell_from_text(what), "count", 0, "names");
         json_array_append_new(json_object_get(report, kinds[kind].key), line);
     }
     json_integer_set(json_object_get(line, "count"), count_of(line) + count);
@@ -67,7 +67,7 @@ void report_name(json_t *report, enum note_kind kind, const char *what, const ch
     va_start(args, format);
     g_autofree char *name = g_strdup_vprintf(format, args);
     va_end(args);
-    json_array_append_new(names, output_string(name));
+    json_array_append_new(names, cell_from_text(name));
 }
 
 void report_rest(json_t *report, const char *what, int64_t total, const char *name)
@@ -88,7 +88,7 @@ static void show_line(const json_t *line, size_t most_names)
     int64_t count = count_of(line);
     size_t shown = MIN(json_array_size(names), most_names);
 
-    output_text("%10ld  %s", count, json_string_value(json_object_get(line, "what")));
+    output_text("%10ld  %s", count, cell_string(line, "what"));
     for (size_t i = 0; i < shown; i++) {
         const char *name = json_string_value(json_array_get(names, i));
         g_autofree char *one_line = text_printable(span_of(name), false);

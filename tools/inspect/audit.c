@@ -39,7 +39,7 @@ void audit_breach(struct audit *audit, enum invariant invariant, const char *for
     va_end(args);
     if (!audit->examples[invariant])
         audit->examples[invariant] = json_array();
-    json_array_append_new(audit->examples[invariant], output_string(example));
+    json_array_append_new(audit->examples[invariant], cell_from_text(example));
 }
 
 /* The walk through the jobs. */
@@ -161,13 +161,13 @@ static bool check_all(struct audit *audit, GError **error)
 static void show(const json_t *report)
 {
     const json_t *breaches = json_object_get(report, "broken");
-    json_int_t taken = json_integer_value(json_object_get(report, "results_taken"));
+    json_int_t taken = cell_integer(report, "results_taken");
     const json_t *breach, *example;
     size_t i, j;
 
     json_array_foreach (breaches, i, breach) {
-        output_text("Broken (%lld): %s", json_integer_value(json_object_get(breach, "count")),
-                    json_string_value(json_object_get(breach, "rule")));
+        output_text("Broken (%lld): %s", cell_integer(breach, "count"),
+                    cell_string(breach, "rule"));
         json_array_foreach (json_object_get(breach, "examples"), j, example)
             output_text("    %s", json_string_value(example));
     }
@@ -175,7 +175,7 @@ static void show(const json_t *report)
         output_text("The folders of %lld done jobs have been taken out of results/.", taken);
     if (json_array_size(breaches) == 0)
         output_text("All %d invariants hold for %lld jobs.", INVARIANT_COUNT,
-                    json_integer_value(json_object_get(report, "jobs")));
+                    cell_integer(report, "jobs"));
 }
 
 static bool run_audit(struct cli *cli, GError **error)

@@ -82,16 +82,16 @@ static json_t *describe_budget(struct visit *visit, struct candidate *candidate)
     if (!candidate->offered)
         budget_offer(visit, &candidate->offer);
     budget_explain(visit, &candidate->offer, text);
-    return output_string(g_strchomp(text->str));
+    return cell_from_text(g_strchomp(text->str));
 }
 
 static json_t *describe_verdict(struct arena *arena, const struct candidate *candidate,
                                 const char *verdict)
 {
     return json_pack("{s:o, s:b, s:i, s:o}", "version",
-                     output_string(version_label(arena, candidate->offer.version)), "usable",
+                     cell_from_text(version_label(arena, candidate->offer.version)), "usable",
                      candidate->refusal.stage == STAGE_NONE, "tasks", candidate->sent, "verdict",
-                     output_string(verdict));
+                     cell_from_text(verdict));
 }
 
 static json_t *describe_candidate(struct visit *visit, const struct choice *choice,
@@ -123,8 +123,8 @@ static json_t *describe_demand(struct visit *visit, struct demand *demand)
     }
     return json_pack(
         "{s:o, s:o, s:i, s:b, s:i, s:o}", "resource",
-        output_string(resource_name(visit->arena, demand->gpu)), "model",
-        output_string(demand->gpu ? demand->gpu->model : visit->request->host.cpu_model),
+        cell_from_text(resource_name(visit->arena, demand->gpu)), "model",
+        cell_from_text(demand->gpu ? demand->gpu->model : visit->request->host.cpu_model),
         "instances", demand->backlog.instances, "asked", demand->asked, "tasks", demand->sent,
         "versions", versions);
 }
@@ -151,21 +151,21 @@ static json_t *describe(struct dispatch *dispatch, size_t held)
     json_t *resources = json_array(), *messages = json_array(), *tasks = json_array();
 
     LIST_EACH (message, visit->reply.messages)
-        json_array_append_new(messages, output_string(message->text));
+        json_array_append_new(messages, cell_from_text(message->text));
     LIST_EACH (assignment, visit->reply.assignments)
-        json_array_append_new(tasks, output_string(assignment->task.name));
+        json_array_append_new(tasks, cell_from_text(assignment->task.name));
     for (size_t i = 0; i < dispatch->demand_count; i++)
         json_array_append_new(resources, describe_demand(visit, &dispatch->demands[i]));
-    return json_pack("{s:o, s:o, s:o, s:o, s:o?, s:o?, s:I, s:o, s:o, s:o, s:o}", "host",
-                     visit->host.id ? json_integer(visit->host.id) : json_null(), "name",
-                     output_string(host->domain_name), "platform",
-                     output_string(host->platforms.count ? host->platforms.items[0] : ""), "client",
-                     json_sprintf("%d.%d.%d", host->client_version / 10000,
-                                  host->client_version / 100 % 100, host->client_version % 100),
-                     "usable_memory", json_real(host_usable_memory(host)), "usable_disk",
-                     json_real(host_usable_disk(host)), "tasks_on_record", (json_int_t)held,
-                     "resources", resources, "other_gpus", describe_other_gpus(visit), "tasks",
-                     tasks, "messages", messages);
+    return json_pack(
+        "{s:o, s:o, s:o, s:o, s:o?, s:o?, s:I, s:o, s:o, s:o, s:o}", "host",
+        visit->host.id ? json_integer(visit->host.id) : json_null(), "name",
+        cell_from_text(host->domain_name), "platform",
+        cell_from_text(host->platforms.count ? host->platforms.items[0] : ""), "client",
+        json_sprintf("%d.%d.%d", host->client_version / 10000, host->client_version / 100 % 100,
+                     host->client_version % 100),
+        "usable_memory", json_real(host_usable_memory(host)), "usable_disk",
+        json_real(host_usable_disk(host)), "tasks_on_record", (json_int_t)held, "resources",
+        resources, "other_gpus", describe_other_gpus(visit), "tasks", tasks, "messages", messages);
 }
 
 static void show_version(const json_t *version)

@@ -35,10 +35,10 @@ static bool run_hosts(struct cli *cli, GError **error)
     LIST_EACH (host, hosts)
         json_array_append_new(
             rows, json_pack("{s:I, s:o, s:o, s:o, s:i, s:f, s:o, s:I, s:f, s:I}", "id",
-                            (json_int_t)host->id, "name", output_string(host->name), "email",
-                            output_string(host->email), "platform", output_string(host->platform),
+                            (json_int_t)host->id, "name", cell_from_text(host->name), "email",
+                            cell_from_text(host->email), "platform", cell_from_text(host->platform),
                             "cpus", host->cpus, "memory", host->memory_bytes, "gpu",
-                            *host->gpu_model ? output_string(host->gpu_model) : json_null(),
+                            *host->gpu_model ? cell_from_text(host->gpu_model) : json_null(),
                             "tasks", (json_int_t)host->tasks, "credit", host->credit,
                             "last_contact", (json_int_t)host->contact_time));
     output_table(cli, rows, columns,

@@ -19,7 +19,7 @@ static void show_shares(const json_t *value)
     }
     output_text_table(places, share_columns);
     output_text("\nUsage is in time of one CPU, and halves every %s. Rank 1 is served first.",
-                text_seconds(json_real_value(json_object_get(value, "half_life_seconds"))).text);
+                text_seconds(cell_number(value, "half_life_seconds")).text);
     if (json_array_size(excesses) > 0) {
         output_text(
             "\nThese batches ask for far more memory than they use, and are charged for it:");

@@ -38,22 +38,18 @@ static void show_parts(const json_t *status)
         output_text("Project   not running: %s. `tender up` starts them", stopped->str);
 }
 
-static json_int_t count_of(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static void show_status(const json_t *status)
 {
     const json_t *jobs = json_object_get(status, "jobs");
 
     show_parts(status);
     output_text("Jobs      %lld: %lld ready, %lld running, %lld done, %lld failed, %lld cancelled",
-                count_of(jobs, "total"), count_of(jobs, "ready"), count_of(jobs, "running"),
-                count_of(jobs, "done"), count_of(jobs, "failed"), count_of(jobs, "cancelled"));
-    output_text("Batches   %lld unfinished", count_of(status, "unfinished_batches"));
-    output_text("Hosts     %lld", count_of(status, "hosts"));
-    output_text("Accounts  %lld", count_of(status, "accounts"));
+                cell_integer(jobs, "total"), cell_integer(jobs, "ready"),
+                cell_integer(jobs, "running"), cell_integer(jobs, "done"),
+                cell_integer(jobs, "failed"), cell_integer(jobs, "cancelled"));
+    output_text("Batches   %lld unfinished", cell_integer(status, "unfinished_batches"));
+    output_text("Hosts     %lld", cell_integer(status, "hosts"));
+    output_text("Accounts  %lld", cell_integer(status, "accounts"));
     batch_show_problems(json_object_get(status, "problems"));
 }
 

@@ -22,7 +22,7 @@ bool batch_parse_priority(const char *text, int *priority_r, GError **error)
 
 static const char *problem_message(const json_t *problems, size_t index)
 {
-    return json_string_value(json_object_get(json_array_get(problems, index), "message"));
+    return cell_string(json_array_get(problems, index), "message");
 }
 
 void batch_show_problems(const json_t *problems)

@@ -241,7 +241,7 @@ static void report(const struct fetch *fetch)
         output_warning("%ld job(s) have not ended; fetch again later", batch_open_jobs(batch));
     output_line(fetch->cli,
                 json_pack("{ss so sI sI sI sI sI}", "batch", batch->name, "folder",
-                          output_string(fetch->folder), "jobs", (json_int_t)fetch->jobs,
+                          cell_from_text(fetch->folder), "jobs", (json_int_t)fetch->jobs,
                           "jobs_without_outputs", (json_int_t)fetch->absent_jobs, "copied",
                           (json_int_t)fetch->copied, "unchanged", (json_int_t)fetch->unchanged,
                           "removed", (json_int_t)fetch->removed),

@@ -58,7 +58,7 @@ static json_t *sending_json(const struct cli *cli, const struct copy_view *copy)
     const struct version *version = catalog_version(cli->catalog, copy->version_id);
 
     return json_pack("{sI so sI ss sf sI}", "host", (json_int_t)copy->host_id, "host_name",
-                     output_string(copy->host_name), "account", (json_int_t)copy->account_id,
+                     cell_from_text(copy->host_name), "account", (json_int_t)copy->account_id,
                      "version", version ? version_label(cli->arena, version) : "the host's own",
                      "avg_ncpus", copy->avg_ncpus, "sent_time", (json_int_t)copy->sent_time);
 }
@@ -116,12 +116,12 @@ static json_t *job_json(const struct cli *cli, const struct job_view *job)
     return json_pack(
         "{ss ss ss ss ss so sf sf sf so ss? so? so? so}", "name", job->text.name, "state",
         job_state(job), "batch", job->batch, "app", job->app, "submitter", job->submitter, "args",
-        output_string(job->text.args), "fpops", job->size.fpops, "memory_bytes",
+        cell_from_text(job->text.args), "fpops", job->size.fpops, "memory_bytes",
         job->size.memory_bytes, "disk_bytes", job->size.disk_bytes, "inputs",
         inputs_json(cli->arena, job->text.inputs), "failure",
         progress->state == JOB_FAILED ? failure_text(cli->arena, progress->failure) : NULL,
-        "trouble", *job->trouble ? output_string(job->trouble) : NULL, "outputs",
-        delivered ? output_string(outputs) : NULL, "copies", copies);
+        "trouble", *job->trouble ? cell_from_text(job->trouble) : NULL, "outputs",
+        delivered ? cell_from_text(outputs) : NULL, "copies", copies);
 }
 
 static void show_notes(const json_t *job, const json_t *copies)
@@ -132,13 +132,13 @@ static void show_notes(const json_t *job, const json_t *copies)
         const json_t *copy = json_array_get(copies, i);
         const json_t *text = json_object_get(copy, "stderr");
 
-        archived |= g_str_equal(json_string_value(json_object_get(copy, "state")), "archived");
+        archived |= g_str_equal(cell_string(copy, "state"), "archived");
         if (json_string_length(text) > 0)
             output_text("\n--- stderr of copy %zu\n%s", i, json_string_value(text));
     }
     if (archived)
         output_text("\nArchived results and their stderr are in " PATH_ARCHIVE "/%s/.",
-                    json_string_value(json_object_get(job, "batch")));
+                    cell_string(job, "batch"));
 }
 
 static void show_job(const json_t *job)

@@ -31,7 +31,7 @@ static json_t *trickle_json(const struct trickle_row *row)
     g_autofree char *text = g_utf8_make_valid(body.bytes, (gssize)body.length);
 
     return json_pack("{sI so sI sI ss}", "id", (json_int_t)row->id, "task",
-                     output_string(row->trickle.task_name), "host", (json_int_t)row->host_id,
+                     cell_from_text(row->trickle.task_name), "host", (json_int_t)row->host_id,
                      "time", (json_int_t)row->trickle.time, "body", text);
 }
 
@@ -51,7 +51,7 @@ static void show_trickles(const json_t *rows)
         const json_t *row = json_array_get(rows, i);
 
         output_text_fields(row, fields);
-        output_text("%s", json_string_value(json_object_get(row, "body")));
+        output_text("%s", cell_string(row, "body"));
     }
 }
 

@@ -117,7 +117,7 @@ static bool run_init(struct cli *cli, GError **error)
         return false;
     }
     output_line(
-        cli, json_pack("{so ss}", "dir", output_string(cli->dir), "url", settings.project.url),
+        cli, json_pack("{so ss}", "dir", cell_from_text(cli->dir), "url", settings.project.url),
         "Made a project in %s. Start it with: %s", cli->dir, unit_start_command(cli, cli->args[0]));
     return true;
 }

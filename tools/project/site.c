@@ -55,7 +55,7 @@ static bool run_site(struct cli *cli, GError **error)
                                       : whole_site(cli, &settings, error);
 
     if (text)
-        output_line(cli, json_pack("{so}", "site", output_string(text)), "%s", text);
+        output_line(cli, json_pack("{so}", "site", cell_from_text(text)), "%s", text);
     return text != NULL;
 }
 
