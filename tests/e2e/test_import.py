@@ -364,6 +364,12 @@ def test_addresses_that_would_not_reach_tender_are_named(flawed):
     assert names(to_do, "this machine") == names(to_do, "tls_certificate") == [upload_url]
 
 
+def test_an_import_says_how_to_start_the_project(make_project, external_server, tmp_path_factory):
+    old = OldProject(tmp_path_factory.mktemp("old"), external_server, make_project(up=False))
+    done = old.run()
+    assert done.stdout.endswith(f"Start it with: tender -C {old.project.dir} up\n"), done.stderr
+
+
 def test_nothing_is_left_behind_without_consent(flawed):
     done = refusal(flawed)
     assert "--skip-unconvertible" in done.stderr and "no_input.in is missing" in done.stdout

@@ -13,6 +13,7 @@
 #include "tools/import/import_settings.h"
 #include "tools/project/init.h"
 #include "tools/project/new_project.h"
+#include "tools/project/unit.h"
 
 #include <unistd.h>
 
@@ -175,7 +176,8 @@ static bool carry_out(struct import *import, GError **error)
     json_object_set_new(import->report, "dir", made ? cell_from_text(cli->dir) : json_null());
     output_with(cli, json_incref(import->report), report_show);
     if (!cli->json && made)
-        output_text("Made a project in %s. Start it there with `tender up`.", cli->dir);
+        output_text("Made a project in %s. Start it with: %s", cli->dir,
+                    unit_start_command(cli, cli->dir));
     return !refused || fail(error, ERROR_INPUT,
                             "nothing was made, as some things cannot be converted. Mend them, or "
                             "leave them behind with --skip-unconvertible");
