@@ -26,12 +26,9 @@ static const struct {
     duty *run;
     int period_seconds;
 } chores[] = {
-    {"spare copies", spare_copies, 5},
-    {"archive", archive, 10},
-    {"unused inputs", unused_inputs, 5},
-    {"stray files", stray_files, HOUR},
-    {"deleted accounts", deleted_accounts, 2},
-    {"statistics", daily_statistics, 30},
+    {"spare copies", spare_copies, 5},         {"archive", archive, 10},
+    {"unused inputs", unused_inputs, 5},       {"stray files", stray_files, HOUR},
+    {"deleted accounts", deleted_accounts, 2}, {"statistics", daily_statistics, 30},
 };
 
 struct crew {
