@@ -1,11 +1,10 @@
 /* What every request reads. */
 #include "db/visit.h"
 
+#include "base/secret.h"
 #include "db/host_version.h"
 #include "db/sql.h"
 #include "db/task.h"
-
-#include <openssl/crypto.h>
 
 static struct visit *visit_of_host(const Visits *visits, int64_t host_id)
 {
@@ -57,7 +56,7 @@ static void read_accounts(struct sql_rows *rows, const Visits *visits)
             struct visit *visit = *each;
             const char *given = visit->request->authenticator;
 
-            if (strlen(given) != key.length || CRYPTO_memcmp(given, key.bytes, key.length) != 0)
+            if (!secret_equal(given, key.bytes))
                 continue;
             sql_rewind(rows, 1);
             visit->account = read_account(rows, visit->arena);

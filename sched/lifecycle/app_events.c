@@ -18,6 +18,8 @@
 /* The busier the app, the longer its events gather, so that they share a commit. */
 #define GATHER_MS_PER_EVENT 5
 #define MAX_GATHER_MS 250
+/* While first copies go out, hosts may be waiting for their replicas. */
+#define MAX_GATHER_MS_FOR_REPLICAS 25
 
 static void put_off(struct job_record *job, const char *trouble)
 {
@@ -101,6 +103,16 @@ static bool read_jobs(const struct round *round, const struct app *app, Events e
                                round->catalog->settings.lifecycle.trust_after_results, error);
 }
 
+static int gather_ms(Events handled)
+{
+    int wanted_ms = GATHER_MS_PER_EVENT * (int)handled.count;
+
+    LIST_EACH (event, handled)
+        if (event->kind == EVENT_ISSUED)
+            return MIN(wanted_ms, MAX_GATHER_MS_FOR_REPLICAS);
+    return MIN(wanted_ms, MAX_GATHER_MS);
+}
+
 bool app_events(struct round *round, GError **error)
 {
     const struct app *app = catalog_app(round->catalog, round->app_id);
@@ -134,6 +146,6 @@ bool app_events(struct round *round, GError **error)
 
     round->again = true;
     if (events.count < (size_t)limit && commit.handled.count == events.count)
-        round->pause_ms = MIN(MAX_GATHER_MS, GATHER_MS_PER_EVENT * (int)events.count);
+        round->pause_ms = gather_ms(events);
     return true;
 }
