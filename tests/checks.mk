@@ -34,7 +34,7 @@ lint: packages ## check format, lint, and compile with warnings as errors
 
 lint-c: $(patsubst %,$(BUILD)/lint/%.tidy,$(SOURCES) $(TEST_C)) \
         $(patsubst %,$(BUILD)/lint/%.typed,$(SOURCES))
-	clang-format --dry-run --Werror $(SOURCES) $(TEST_C) $(HEADERS)
+	@clang-format --dry-run --Werror $(SOURCES) $(TEST_C) $(HEADERS)
 
 lint-layers:
 	@awk -f tests/layers.awk docs/architecture.md $(SOURCES) $(filter-out tests/%,$(HEADERS))

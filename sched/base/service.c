@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <jansson.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -76,6 +77,8 @@ void service_start_privileged(int argc, char **argv)
         exit(2);
     }
     start_log(argv[0]);
+    /* With malloc's eight heaps for each core, memory creeps up as threads take turns in them. */
+    mallopt(M_ARENA_MAX, (int)g_get_num_processors());
     signal(SIGPIPE, SIG_IGN);
     sigaction(SIGTERM, &stop, NULL);
     sigaction(SIGINT, &stop, NULL);

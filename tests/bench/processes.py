@@ -41,7 +41,8 @@ def wake_ups(pids):
                for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/status"))
 
 
-def pss_mb(pids):
+def pss_mb(pids, field="Pss"):
     """A page that several processes share counts once in the sum."""
     rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
-    return sum(int(re.search(r"^Pss:\s*(\d+)", text, re.M)[1]) for text in rollups) * 1024 / 1e6
+    kilobytes = sum(int(re.search(rf"^{field}:\s*(\d+)", text, re.M)[1]) for text in rollups)
+    return kilobytes * 1024 / 1e6

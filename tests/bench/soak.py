@@ -13,20 +13,26 @@ ROWS = 10
 REFILL_SECONDS = 20
 MOST_MB, MOST_GROWTH = 200, 0.05
 COLUMNS = [("Minute", "minute", ".1f"), *LOAD_COLUMNS, ("PSS MB", "pss_mb", ".1f"),
-           ("Peak", "peak_mb", ".1f")]
+           ("Peak", "peak_mb", ".1f"), ("Heaps and stacks", "own_mb", ".1f")]
 
 
 def soak(trial, seconds):
     pids = tender_pids(trial.server.project)
     start = time.monotonic()
     for row in range(1, ROWS + 1):
-        samples, runs = [pss_mb(pids)], []
-        trial.hosts.watch = lambda: samples.append(pss_mb(pids))
+        samples, own, runs = [], [], []
+
+        def watch():
+            samples.append(pss_mb(pids))
+            own.append(pss_mb(pids, "Pss_Anon"))
+        watch()
+        trial.hosts.watch = watch
         while not runs or time.monotonic() < start + seconds * row / ROWS:
             runs.append(trial.run())
         say(f"{row} of {ROWS}: {max(samples):.1f} MB")
         yield {"minute": (time.monotonic() - start) / 60, **summary(runs),
-               "pss_mb": statistics.median(samples), "peak_mb": max(samples)}
+               "pss_mb": statistics.median(samples), "peak_mb": max(samples),
+               "own_mb": statistics.median(own)}
 
 
 def main():
@@ -38,9 +44,10 @@ def main():
     with slow_syncs(options), fresh_trial(SmallProject, each_run, CASES[options.load]) as trial:
         rows = list(soak(trial, options.seconds))
     peak = max(row["peak_mb"] for row in rows)
-    growth = rows[-1]["pss_mb"] / rows[1]["pss_mb"] - 1
+    # The rest of the PSS is libraries, whose share depends on what else the machine runs.
+    growth = rows[-1]["own_mb"] / rows[1]["own_mb"] - 1
     report(options, rows, COLUMNS,
-           f"\nPeak {peak:.0f} MB, and {growth:+.1%} from the second row to the last: " +
+           f"\nPeak {peak:.0f} MB, and heaps {growth:+.1%} from the second row to the last: " +
            verdict({"TOO LARGE": peak >= MOST_MB, "GROWING": growth > MOST_GROWTH}))
 
 
