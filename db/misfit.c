@@ -85,17 +85,17 @@ bool db_misfit_suspects(struct db *db, struct arena *arena, int64_t batch_id, Su
 
 bool db_misfit_hosts(struct db *db, struct arena *arena, SampleHosts *hosts_r, GError **error)
 {
-    g_autoptr(SqlRows) rows = sql_query(
-        db, error,
-        "SELECT STRAIGHT_JOIN host_id, authenticator, UNCOMPRESS(request) FROM ("
-        "(SELECT host_id, usable_memory FROM host_profile ORDER BY usable_memory DESC LIMIT %d) "
-        "UNION "
-        "(SELECT host_id, usable_memory FROM host_profile ORDER BY usable_disk DESC LIMIT %d) "
-        "UNION "
-        "(SELECT host_id, usable_memory FROM host_profile ORDER BY host_id DESC LIMIT %d)) AS few "
-        "JOIN host_profile USING (host_id) JOIN account ON account.id = account_id "
-        "ORDER BY few.usable_memory DESC, few.host_id",
-        SAMPLE_LARGE_HOSTS, SAMPLE_LARGE_HOSTS, SAMPLE_NEW_HOSTS);
+    g_autoptr(SqlRows) rows =
+        sql_query(db, error,
+                  "SELECT STRAIGHT_JOIN host_id, authenticator, UNCOMPRESS(request) FROM ("
+                  "(SELECT host_id FROM host_profile FORCE INDEX (usable_memory) "
+                  "ORDER BY usable_memory DESC LIMIT %d) UNION "
+                  "(SELECT host_id FROM host_profile FORCE INDEX (usable_disk) "
+                  "ORDER BY usable_disk DESC LIMIT %d) UNION "
+                  "(SELECT host_id FROM host_profile ORDER BY host_id DESC LIMIT %d)) AS few "
+                  "JOIN host_profile USING (host_id) JOIN account ON account.id = account_id "
+                  "ORDER BY usable_memory DESC, host_id",
+                  SAMPLE_LARGE_HOSTS, SAMPLE_LARGE_HOSTS, SAMPLE_NEW_HOSTS);
 
     *hosts_r = (SampleHosts){0};
     while (rows && sql_next(rows)) {

@@ -29,8 +29,7 @@
 #define MYSQL_CERTIFICATION_FAILED 3101
 
 /* Escaping relies on the first two: bytes as they are, and backslashes in force. Every list of
- * values is looked up by an index, so the optimizer need not probe it first for each value. A
- * single value is still probed: by statistics alone a small queue looks as long as the longest.
+ * values is looked up by an index, so the optimizer need not probe it first for each value.
  * MariaDB alone reads the comment, and so frees the locks of a machine that has vanished. */
 #define SESSION_VARIABLES                                                                          \
     "SET NAMES binary, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1, "    \

@@ -21,7 +21,8 @@ bool db_host_find_twin(struct db *db, const struct visit *visit, int64_t *host_i
         G_CHECKSUM_MD5, sql_next(account) ? sql_span(account).bytes : "", -1);
 
     return sql_query_int(db, host_id_r, error,
-                         "SELECT MAX(host_id) FROM host_profile WHERE account_id = %ld "
+                         "SELECT MAX(host_id) FROM host_profile FORCE INDEX (account_id) "
+                         "WHERE account_id = %ld "
                          "AND cpid IN (%s, %s) AND cpid <> '' AND domain_name = LEFT(%s, 255)",
                          visit->account.id, host->cpid, hashed, host->domain_name);
 }

@@ -87,3 +87,20 @@ def test_jobs_that_fit_no_host_do_not_block_those_that_do(project, fleet):
     assert [task.job for task in host.contact(cpu=1).tasks] == ["small"]
     task, = project.wait_until(lambda: host.contact(cpu=1).tasks)
     assert task.job == "near"
+
+
+def test_a_submission_reads_few_of_many_hosts(project):
+    app = project.add_app()
+    host = SimHost(project.url, project.add_user())
+    host.contact()
+    host.close()
+    project.sql(";".join(
+        f"INSERT INTO host_profile SELECT host_id + {2**step}, account_id, MD5(RAND()), "
+        "domain_name, platform, os_name, gpu_model, client_version, usable_cpus, usable_memory, "
+        "usable_disk, request FROM host_profile" for step in range(14)))
+
+    def rows_read():
+        return sum(int(row[1]) for row in project.sql("SHOW GLOBAL STATUS LIKE 'Handler_read%'"))
+    before = rows_read()
+    project.submit(app, 1)
+    assert rows_read() - before < 2**13
