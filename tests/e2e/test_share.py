@@ -95,7 +95,7 @@ def test_a_submission_reads_few_of_many_hosts(project):
     host.contact()
     host.close()
     project.sql(";".join(
-        f"INSERT INTO host_profile SELECT host_id + {2**step}, account_id, MD5(RAND()), "
+        f"INSERT INTO host_profile SELECT host_id + {2**step}, account_id, RAND(), "
         "domain_name, platform, os_name, gpu_model, client_version, usable_cpus, usable_memory, "
         "usable_disk, request FROM host_profile" for step in range(14)))
 
